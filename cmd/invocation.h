@@ -1,0 +1,52 @@
+/* One parsed command line, and what its command has to tell the user besides the answer. */
+#pragma once
+
+#include "cmd/command.h"
+#include "inspect/capture.h"
+#include "ui/report/report.h"
+
+struct given_option {
+    const struct option_spec *spec;
+    const char *text; /* "" for a switch */
+};
+
+enum {
+    MAX_OPERANDS = 2
+};
+
+struct invocation {
+    const struct command *command;
+    const char *operands[MAX_OPERANDS];
+    struct given_option *given; /* in the order typed */
+    size_t given_count;
+
+    struct report_style style;
+    struct target_options target;
+    struct layout_options layout;
+    bool no_pause;
+    double max_pause_ms;
+    unsigned threads;
+    uint64_t memory_limit; /* 0 if not given */
+
+    struct arena *arena;       /* lives until the program ends */
+    struct notes notes;        /* printed on stderr at the end */
+    struct progress *progress; /* drawn on stderr if that is a terminal; Ctrl-C cancels it */
+};
+
+/* `arguments` are those after the command's name. Choices and operand counts are checked here. */
+MUST_CHECK struct error *invocation_parse(struct invocation *invocation, char *const *arguments,
+                                          size_t count);
+
+bool option_given(const struct invocation *invocation, const char *name);
+/* The last one given, or NULL. */
+const char *option_text(const struct invocation *invocation, const char *name);
+/* These leave the result alone if the option was not given. */
+MUST_CHECK struct error *option_count(const struct invocation *invocation, const char *name, uint64_t *count);
+MUST_CHECK struct error *option_size(const struct invocation *invocation, const char *name, uint64_t *bytes);
+MUST_CHECK struct error *option_duration(const struct invocation *invocation, const char *name,
+                                         double *milliseconds);
+
+/* Prints the answer on stdout, after adding the snapshot's notes to the invocation's. `snapshot` may be NULL.
+ */
+MUST_CHECK struct error *invocation_print(struct invocation *invocation, const struct snapshot *snapshot,
+                                          const struct sheet *sheet);

@@ -1,0 +1,50 @@
+/* A card table and the remembered sets, summed by region. Any count may be UNKNOWN. */
+#pragma once
+
+#include "inspect/model/sheet.h"
+
+enum card_state {
+    CARD_CLEAN,
+    CARD_DIRTY,
+    CARD_YOUNG,
+    CARD_OTHER, /* a value that only exists inside a pause */
+    CARD_UNKNOWN,
+    CARD_STATE_MASK = 0x7f,
+    CARD_IS_HOT = 0x80, /* added to a state */
+};
+
+struct region_cards {
+    uint64_t clean, dirty, young, hot;
+    uint64_t remembered;          /* entries in its remembered set */
+    const char *remembered_state; /* the collector's own word; NULL if there is none */
+};
+
+struct hot_card {
+    uint64_t address; /* of the heap memory that it covers */
+    uint32_t region, count;
+    bool dirty;
+};
+
+struct cards {
+    /* A sentence if this collector has no card table, which is no failure; the card counts are then UNKNOWN.
+     */
+    const char *no_table;
+    uint64_t size; /* heap bytes that one card covers */
+    uint64_t clean, dirty, young, other;
+
+    /* A sentence if this JVM keeps no hot-card counts. */
+    const char *no_hot_counts;
+    uint64_t hot, hot_limit;
+    uint64_t cards_by_count[256];
+    const struct hot_card *hottest; /* the top few, hottest first */
+    size_t hottest_count;
+
+    const char *remembered_unit; /* "cards" or "fields"; NULL without remembered sets */
+    uint64_t remembered;         /* a set that regions share counts once */
+
+    struct region_cards *regions; /* one for each of the heap's regions */
+
+    /* An enum card_state for each card of the range that the capture asked for; NULL if none was. */
+    struct address_range detail_range;
+    uint8_t *detail;
+};

@@ -1,0 +1,43 @@
+/* A growing array on the C heap. `VECTOR(int) numbers = {0};` is empty. */
+#pragma once
+
+#include "symbols/base/error.h"
+
+#define VECTOR(type) \
+    struct { \
+        type *items; \
+        size_t count, capacity; \
+    }
+
+/* Frees a vector's items when its scope ends. */
+#define AUTO_VECTOR AUTO_FREE
+
+#define VECTOR_EACH(item, vector) \
+    for (__typeof__((vector)->items)(item) = (vector)->items; \
+         (item) && (item) < (vector)->items + (vector)->count; (item)++)
+
+/* Evaluates to NULL, or to the out-of-memory error: TRY(vector_push(&numbers, 7)). */
+#define vector_push(vector, ...) \
+    ({ \
+        __typeof__(vector) vector_ = (vector); \
+        bool room_ = vector_->count < vector_->capacity || \
+                     vector_grow(&vector_->items, &vector_->capacity, sizeof(__typeof__(*vector_->items))); \
+        if (room_) \
+            vector_->items[vector_->count++] = (__VA_ARGS__); \
+        room_ ? NULL : error_no_memory(); \
+    })
+
+#define vector_free(vector) \
+    (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
+
+bool vector_grow(void *items_pointer, size_t *capacity, size_t item_size);
+
+/* qsort that accepts an empty array with no storage. */
+void sort_items(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
+/* For arrays of uint64_t, or of structs that start with one. */
+int compare_leading_u64(const void *a, const void *b);
+
+struct address_list {
+    uint64_t *items;
+    size_t count, capacity;
+};
