@@ -6,6 +6,7 @@
 #include "symbols/base/notes.h"
 
 struct metaspace;
+struct pause_model;
 struct vm_state;
 
 enum part {
@@ -43,6 +44,7 @@ struct snapshot {
     struct cards *cards;
     struct metaspace *metaspace;
     struct sheet *policy;
+    struct pause_model *pause_model; /* comes with `policy`, if the collector has one */
     struct vm_state *vm;
 };
 
