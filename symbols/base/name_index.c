@@ -1,0 +1,64 @@
+#include "symbols/base/name_index.h"
+
+#include <string.h>
+
+/* Names that were made to collide cost a bounded time: those past this many probes are not found. */
+enum {
+    MAX_PROBES = 128
+};
+
+static uint32_t hash_name(const char *name)
+{
+    static const uint64_t multiplier = 0x9e3779b97f4a7c15;
+    size_t length = strlen(name);
+    uint64_t hash = length;
+    for (; length >= 8; name += 8, length -= 8) {
+        hash = (hash ^ load_u64(name)) * multiplier;
+        hash ^= hash >> 32;
+    }
+    uint64_t tail = 0;
+    memcpy(&tail, name, length);
+    return (uint32_t)(((hash ^ tail) * multiplier) >> 32);
+}
+
+struct error *name_index_build(struct name_index *index, struct arena *arena, size_t count,
+                               const char *(*name_of)(const void *context, size_t position),
+                               const void *context)
+{
+    if (count > INT32_MAX / 4)
+        return error_no_memory();
+    size_t slot_count = (size_t)4 << floor_log2(count + 1);
+    *index = (struct name_index){ARENA_NEW(arena, uint32_t, slot_count), (uint32_t)slot_count - 1, name_of,
+                                 context};
+    if (!index->slots)
+        return error_no_memory();
+    for (size_t position = 0; position < count; position++) {
+        const char *name = name_of(context, position);
+        if (!name)
+            continue;
+        uint32_t hash = hash_name(name);
+        for (uint32_t probe = 0; probe < MAX_PROBES; probe++) {
+            uint32_t *slot = &index->slots[(hash + probe) & index->mask];
+            if (*slot == 0) {
+                *slot = (uint32_t)position + 1;
+                break;
+            }
+        }
+    }
+    return NULL;
+}
+
+bool name_index_find(const struct name_index *index, const char *name, size_t *position)
+{
+    uint32_t hash = hash_name(name);
+    for (uint32_t probe = 0; index->slots && probe < MAX_PROBES; probe++) {
+        uint32_t slot = index->slots[(hash + probe) & index->mask];
+        if (slot == 0)
+            return false;
+        if (strcmp(index->name_of(index->context, slot - 1), name) == 0) {
+            *position = slot - 1;
+            return true;
+        }
+    }
+    return false;
+}
