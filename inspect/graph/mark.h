@@ -1,0 +1,73 @@
+/*
+ * Which objects a collection would keep. Exact roots are traced first, so that what only the conservative
+ * ones hold is a figure of its own. Final referents survive, since their finalizers have yet to run; weak and
+ * phantom ones do not; soft ones go by a rule.
+ */
+#pragma once
+
+#include "inspect/graph/roots.h"
+#include "inspect/model/flag.h"
+#include "inspect/model/snapshot.h"
+#include "inspect/objects/references.h"
+
+enum soft_rule {
+    SOFT_KEEP,
+    SOFT_BY_AGE, /* an ordinary collection: those unused for longer than `soft_idle_ms` go */
+    SOFT_CLEAR,  /* the last collection before an OutOfMemoryError */
+};
+
+struct nulled_field {
+    uint32_t class; /* the index of the class that declares it */
+    uint32_t offset;
+    bool is_static;
+};
+
+struct nulled_fields {
+    struct nulled_field *items;
+    size_t count, capacity;
+};
+
+/* All zeros give a full marking that keeps soft referents. */
+struct mark_options {
+    enum soft_rule soft;
+    uint64_t soft_idle_ms;
+    struct nulled_fields without; /* treated as null */
+    /*
+     * For a partial collection: which regions it collects, by position. Every object of the others is a root,
+     * dead or not, and holds its referent strongly; so is every loader. Only collected regions get marks and
+     * counts. Needs a walkable heap.
+     */
+    const bool *collected;
+};
+
+struct marking {
+    struct bitmap live;      /* over the image */
+    struct tally total;      /* bytes are object sizes */
+    struct tally stack_only; /* the part of the total that only conservative roots hold */
+    /* By position, in footprints. A humongous object counts wholly in its first region. */
+    struct tally *by_region;
+    struct tally *by_class;     /* by class index */
+    bool *loader_is_live;       /* by loader index */
+    uint64_t broken_references; /* from live objects to where no object is; they are noted as missing */
+};
+
+/* `objects` must have been through objects_index. */
+MUST_CHECK struct error *mark(const struct objects *objects, const struct roots *roots,
+                              const struct mark_options *options, const struct crew *crew,
+                              struct marking **marking);
+void marking_destroy(struct marking *marking);
+DEFINE_CLEANUP(marking, marking_destroy)
+
+/* Whether such a marking follows this reference of `from`. */
+bool mark_follows(const struct objects *objects, const struct mark_options *options,
+                  const struct object *from, const struct reference *reference);
+
+/* Sets the soft rule to the JVM's own, which allows SoftRefLRUPolicyMSPerMB for each free megabyte. */
+void mark_soft_as_jvm(struct mark_options *options, const struct flag_table *flags, uint64_t free_bytes);
+
+/*
+ * Appends the reference field that "com.shop.Cache.ENTRIES" or "Cache.ENTRIES" names, once for each class of
+ * that name. An unknown one is a usage error that suggests the nearest. Free the list with vector_free.
+ */
+MUST_CHECK struct error *nulled_fields_add(struct objects *objects, const char *name,
+                                           struct nulled_fields *fields);
