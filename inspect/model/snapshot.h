@@ -8,6 +8,7 @@
 struct metaspace;
 struct pause_model;
 struct vm_state;
+struct zgc_state;
 
 enum part {
     PART_HEAP = 1 << 0,
@@ -46,6 +47,7 @@ struct snapshot {
     struct sheet *policy;
     struct pause_model *pause_model; /* comes with `policy`, if the collector has one */
     struct vm_state *vm;
+    struct zgc_state *zgc; /* comes with the objects of a heap that ZGC manages */
 };
 
 /* Empty, with every figure unknown. NULL when out of memory. */
