@@ -1,0 +1,30 @@
+/* A table as aligned columns of text: measure once, then draw any of its rows. */
+#pragma once
+
+#include "ui/report/pen.h"
+#include "ui/report/table_order.h"
+
+struct column_layout {
+    unsigned width; /* 0 if it is not shown */
+    unsigned bar;   /* the part of the width that its bars take */
+    bool is_numeric, is_text;
+};
+
+struct table_layout {
+    struct column_layout columns[MAX_COLUMNS];
+};
+
+/* Measures every `stride`th row of `order`, and fits the result between the pen's indent and its width. */
+void table_layout_measure(const struct table *table, const struct table_order *order, size_t stride,
+                          const struct pen *pen, struct table_layout *layout);
+/* These leave the line open. */
+void table_layout_header(const struct table *table, const struct table_layout *layout, struct table_sort sort,
+                         struct pen *pen);
+void table_layout_row(const struct table *table, const struct table_layout *layout, size_t index,
+                      struct pen *pen);
+/* A bar and its percent cell, which takes BAR_PERCENT_COLUMNS more. */
+void draw_bar_value(struct pen *pen, struct value value, unsigned bar_columns);
+
+enum {
+    BAR_PERCENT_COLUMNS = 5
+};
