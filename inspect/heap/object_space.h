@@ -28,7 +28,10 @@ struct object_space {
     struct jvm_mark_bitmap bitmap;
     /* A mark word whose low two bits are set holds the address of the object's copy. */
     bool headers_may_forward;
-    uint32_t min_object_bytes; /* 0 unless the collector rounds small objects up */
+    /* The part of the heap that free lists manage, usually empty: only there do objects take at least
+     * `min_object_bytes`, with free chunks between them. */
+    struct address_range free_list_range;
+    uint32_t min_object_bytes;
 
     /*
      * The hooks may be NULL. They use only `context`, which holds copies of what they need, so they work
