@@ -1,0 +1,272 @@
+#include "symbols/layout.h"
+
+#include "symbols/base/name_index.h"
+#include "symbols/base/text.h"
+#include "symbols/profile.h"
+#include "symbols/profiles/profile_texts.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct layout {
+    struct arena *arena;
+    struct memory_source memory;
+    const struct library *library;
+    struct layout_options options;
+    struct notes *notes;
+    const struct vmstructs *exports;
+    struct profile_rows rows;
+    struct name_index usable_rows, refused_rows; /* positions count aliases: row * MAX_ALIASES + alias */
+    VECTOR(struct fact) in_use;
+};
+
+struct error *layout_create(const struct memory_source *memory, const struct library *library,
+                            const struct layout_options *options, struct notes *notes, struct layout **layout)
+{
+    AUTO(layout) *created = calloc(1, sizeof *created);
+    if (!created)
+        return error_no_memory();
+    *created = (struct layout){
+        .arena = arena_create(), .memory = *memory, .library = library, .options = *options, .notes = notes};
+    if (!created->arena)
+        return error_no_memory();
+    TRY(vmstructs_read(memory, library, created->arena, &created->exports));
+    *layout = TAKE(created);
+    return NULL;
+}
+
+void layout_destroy(struct layout *layout)
+{
+    if (!layout)
+        return;
+    vector_free(&layout->rows);
+    vector_free(&layout->in_use);
+    arena_destroy(layout->arena);
+    free(layout);
+}
+
+static const char *usable_row_name(const void *context, size_t position)
+{
+    const struct profile_row *row = (const struct profile_row *)context + position / MAX_ALIASES;
+    return row->refusal ? NULL : row->names[position % MAX_ALIASES];
+}
+
+static const char *refused_row_name(const void *context, size_t position)
+{
+    const struct profile_row *row = (const struct profile_row *)context + position / MAX_ALIASES;
+    return row->refusal ? row->names[position % MAX_ALIASES] : NULL;
+}
+
+static const struct profile_row *find_row(const struct layout *layout, const struct name_index *index,
+                                          const char *name)
+{
+    size_t position = 0;
+    return name_index_find(index, name, &position) ? &layout->rows.items[position / MAX_ALIASES] : NULL;
+}
+
+struct error *layout_select_profiles(struct layout *layout, unsigned feature, const char *architecture)
+{
+    struct profile_subject subject = {feature, architecture, layout->exports};
+    if (layout->options.profile)
+        TRY(profile_load(layout->options.profile, &subject, layout->arena, &layout->rows));
+    VECTOR_EACH(row, &layout->rows)
+        if (row->refusal)
+            notes_warn(layout->notes, "%s; it is not used", row->refusal);
+    for (const struct profile_text *profile = builtin_profiles; profile->name; profile++)
+        TRY(profile_parse(profile->name, profile->text, &subject, layout->arena, &layout->rows));
+    size_t count = layout->rows.count * MAX_ALIASES;
+    TRY(name_index_build(&layout->usable_rows, layout->arena, count, usable_row_name, layout->rows.items));
+    return name_index_build(&layout->refused_rows, layout->arena, count, refused_row_name,
+                            layout->rows.items);
+}
+
+/* Appends "A::B" as C++ spells it in a symbol: "N1A1BE", or "1A" for a single name. */
+static void mangle(const char *prefix, const char *name, char *out, size_t size)
+{
+    bool nested = strstr(name, "::") != NULL;
+    size_t length = (size_t)snprintf(out, size, "%s%s", prefix, nested ? "N" : "");
+    while (*name && length < size) {
+        size_t part = strcspn(name, ":");
+        length += (size_t)snprintf(out + length, size - length, "%zu%.*s", part, (int)part, name);
+        name += part + strspn(name + part, ":");
+    }
+    if (nested && length < size)
+        (void)snprintf(out + length, size - length, "E");
+}
+
+static bool find_symbol(struct layout *layout, const char *name, struct symbol *symbol)
+{
+    const struct library *library = layout->library;
+    if (!library->file)
+        return loaded_elf_find_symbol(&layout->memory, &library->loaded, name, symbol);
+    if (!elf_file_find_symbol(library->file, name, symbol))
+        return false;
+    symbol->address += library->loaded.base;
+    return true;
+}
+
+static bool find_exported(struct layout *layout, enum fact_kind kind, const char *name, struct fact *fact)
+{
+    return vmstructs_find(layout->exports, kind, name, fact);
+}
+
+static bool find_in_symtab(struct layout *layout, enum fact_kind kind, const char *name, struct fact *fact)
+{
+    if (kind != FACT_VARIABLE)
+        return false;
+    char mangled[MAX_NAME_BYTES];
+    mangle("_Z", name, mangled, sizeof mangled);
+    struct symbol symbol;
+    if (!find_symbol(layout, strstr(name, "::") ? mangled : name, &symbol))
+        return false;
+    *fact = (struct fact){.name = name,
+                          .kind = kind,
+                          .origin = ORIGIN_SYMTAB,
+                          .value = symbol.address,
+                          .size = (uint32_t)symbol.size};
+    return true;
+}
+
+static bool find_in_profiles(struct layout *layout, enum fact_kind kind, const char *name, struct fact *fact)
+{
+    const struct profile_row *row = find_row(layout, &layout->usable_rows, name);
+    if (layout->options.no_builtin || !row || row->kind != kind || row->is_trait)
+        return false;
+    *fact = (struct fact){.name = name,
+                          .kind = kind,
+                          .origin = ORIGIN_BUILTIN,
+                          .value = (uint64_t)row->value,
+                          .size = row->width};
+    return true;
+}
+
+static bool resolve(struct layout *layout, const struct need *need, struct fact *fact)
+{
+    static bool (*const sources[])(struct layout *, enum fact_kind, const char *,
+                                   struct fact *) = {find_exported, find_in_symtab, find_in_profiles};
+    ARRAY_EACH(find, sources)
+        for (size_t i = 0; i < MAX_ALIASES && need->names[i]; i++)
+            if ((*find)(layout, need->kind, need->names[i], fact))
+                return true;
+    return false;
+}
+
+/* The list is only for display, so running out of memory here costs nothing else. */
+static void record(struct layout *layout, struct fact fact)
+{
+    VECTOR_EACH(known, &layout->in_use)
+        if (known->kind == fact.kind && known->value == fact.value && strcmp(known->name, fact.name) == 0)
+            return;
+    fact.name = arena_text(layout->arena, fact.name);
+    error_destroy(vector_push(&layout->in_use, fact));
+}
+
+static void store(const struct fact *fact, void *slot)
+{
+    uint8_t width = fact->size == 1 || fact->size == 2 || fact->size == 4 ? (uint8_t)fact->size : 8;
+    uint8_t origin = (uint8_t)fact->origin;
+    switch (fact->kind) {
+    case FACT_FIELD:
+        *(struct field *)slot = (struct field){(uint32_t)fact->value, width, origin, fact->is_pointer};
+        break;
+    case FACT_VARIABLE:
+        *(struct variable *)slot = (struct variable){fact->value, fact->size, width, origin};
+        break;
+    case FACT_CONSTANT:
+        *(struct constant *)slot = (struct constant){(int64_t)fact->value, origin};
+        break;
+    case FACT_TYPE_SIZE:
+        *(struct type_size *)slot = (struct type_size){(uint32_t)fact->value, origin};
+        break;
+    }
+}
+
+static const char *why_missing(const struct layout *layout, const struct need *need)
+{
+    const struct library *library = layout->library;
+    if (need->kind == FACT_VARIABLE && !library->file && library->file_problem)
+        return library->file_problem;
+    if (need->kind == FACT_VARIABLE && library->file && !elf_file_has_symtab(library->file))
+        return "libjvm.so is stripped of its symbols; supply its debug file with --debuginfo";
+    if (layout->options.no_builtin)
+        return "--layouts leaves out the built-in profiles; allow them, or supply debug symbols with "
+               "--debuginfo";
+    for (size_t i = 0; i < MAX_ALIASES && need->names[i]; i++) {
+        const struct profile_row *row = find_row(layout, &layout->refused_rows, need->names[i]);
+        if (row)
+            return arena_printf(layout->arena, "%s; supply this build's debug symbols with --debuginfo",
+                                row->refusal);
+    }
+    return "no built-in profile covers this JDK; supply its debug symbols with --debuginfo";
+}
+
+struct error *layout_bind(struct layout *layout, const struct need *needs, size_t count, void *bound)
+{
+    const struct need *first_missing = NULL;
+    const char *missing = "";
+    for (const struct need *need = needs; need < needs + count; need++) {
+        struct fact fact;
+        if (resolve(layout, need, &fact)) {
+            record(layout, fact);
+        } else {
+            fact = (struct fact){.kind = need->kind};
+            if (need->required)
+                missing =
+                    arena_printf(layout->arena, "%s%s%s", missing, first_missing ? ", " : "", need->names[0]);
+            if (need->required && !first_missing)
+                first_missing = need;
+        }
+        store(&fact, (char *)bound + need->slot);
+    }
+    if (!first_missing)
+        return NULL;
+    return error_new(ERROR_LAYOUT, "this JVM does not export %s, and %s", missing,
+                     why_missing(layout, first_missing));
+}
+
+int64_t layout_trait(const struct layout *layout, const char *name)
+{
+    const struct profile_row *row = find_row(layout, &layout->usable_rows, name);
+    return row && row->is_trait ? row->value : 0;
+}
+
+uint64_t layout_vtable(struct layout *layout, const char *type)
+{
+    /* Objects point past the offset-to-top and type-info words. */
+    enum {
+        ADDRESS_POINT = 16
+    };
+    char mangled[MAX_NAME_BYTES];
+    mangle("_ZTV", type, mangled, sizeof mangled);
+    struct fact fact;
+    if (!find_in_symtab(layout, FACT_VARIABLE, mangled, &fact))
+        return 0;
+    record(layout, fact);
+    return fact.value + ADDRESS_POINT;
+}
+
+bool layout_exports_type(const struct layout *layout, const char *type)
+{
+    struct fact fact;
+    return vmstructs_find(layout->exports, FACT_TYPE_SIZE, type, &fact);
+}
+
+void layout_record_shape(struct layout *layout, const char *name, enum fact_kind kind, uint64_t value)
+{
+    record(layout, (struct fact){.name = name, .kind = kind, .origin = ORIGIN_SHAPE, .value = value});
+}
+
+const struct fact *layout_facts_in_use(const struct layout *layout, size_t *count)
+{
+    *count = layout->in_use.count;
+    return layout->in_use.items;
+}
+
+const char *origin_name(enum origin origin)
+{
+    static const char *const names[] = {
+        [ORIGIN_NONE] = "none",   [ORIGIN_EXPORTED] = "exported", [ORIGIN_SYMTAB] = "symtab",
+        [ORIGIN_DWARF] = "dwarf", [ORIGIN_BUILTIN] = "builtin",   [ORIGIN_SHAPE] = "shape",
+    };
+    return names[origin];
+}
