@@ -1,0 +1,61 @@
+"""Fixtures and markers for all tests; docs/testing.md shows their use."""
+
+import os
+
+import pytest
+
+from harness import Jdk, find_jdks
+from harness.jdks import default_jdk, missing_features
+
+NO_JDK = pytest.mark.skip(reason="none of the JDKs under test fits this test")
+
+
+def pytest_configure():
+    if os.environ.get("GCATLAS_REQUIRE_JDKS") and missing_features():
+        raise pytest.UsageError(f"required JDKs are missing: {missing_features()}")
+
+
+def pytest_terminal_summary(terminalreporter):
+    line = "JDKs: " + ", ".join(jdk.name for jdk in find_jdks(every_build=True))
+    if missing_features():
+        line += "; skipped: " + ", ".join(map(str, missing_features()))
+    terminalreporter.write_line(line)
+
+
+def pytest_generate_tests(metafunc):
+    if "jdk" not in metafunc.fixturenames:
+        return
+    marker = metafunc.definition.get_closest_marker("jdks")
+    if marker is None:
+        jdks = find_jdks(every_build=True)
+    else:
+        jdks = find_jdks(*marker.args, **marker.kwargs)
+    params = [pytest.param(jdk, id=f"jdk{jdk.name}") for jdk in jdks]
+    params = params or [pytest.param(None, id="nojdk", marks=NO_JDK)]
+    metafunc.parametrize("jdk", params, indirect=True, scope="module")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Runs a file's tests JDK by JDK, so that each module fixture is built once.
+
+    pytest groups by position in the parameter list, which differs between markers.
+    """
+
+    def place(item):
+        jdk = item.callspec.params.get("jdk") if hasattr(item, "callspec") else None
+        return (item.path, (jdk.feature, jdk.name) if jdk else (0, ""))
+
+    items.sort(key=place)
+
+
+@pytest.fixture(scope="module")
+def jdk(request) -> Jdk:
+    """Every JDK found, or those that the test's `jdks` marker selects."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def any_jdk() -> Jdk:
+    """One JDK, for tests whose subject does not depend on the version."""
+    return default_jdk()

@@ -1,0 +1,64 @@
+"""Paths, waiting, skipping, and the cache that outlives a checkout."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import time
+import unittest
+from pathlib import Path
+from typing import Callable, Optional, TypeVar
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("GCATLAS") or ROOT / "build/gcatlas").absolute()
+CACHE = (
+    Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gcatlas-tests"
+)
+
+# Seconds. Only a hang should reach this, however loaded the machine is.
+TIMEOUT = 180.0
+
+T = TypeVar("T")
+
+
+class Unavailable(unittest.SkipTest):
+    """This machine lacks something. Tests and benchmarks skip with the message."""
+
+
+def need_program(name: str) -> str:
+    """The path of a program on PATH; skips the test if there is none."""
+    path = shutil.which(name)
+    if path is None:
+        raise Unavailable(f"{name} is not installed")
+    return path
+
+
+def wait_until(
+    condition: Callable[[], Optional[T]], what: str, timeout: float = TIMEOUT
+) -> T:
+    """Polls until the condition gives a true value, and returns that value."""
+    deadline = time.monotonic() + timeout
+    delay = 0.002
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout:g} s for {what}")
+        time.sleep(delay)
+        delay = min(delay * 1.5, 0.05)
+    return value
+
+
+def cached_directory(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
+    """The directory for a key, filled once and whole even by concurrent callers."""
+    directory = CACHE / kind / hashlib.sha256(key.encode()).hexdigest()[:24]
+    if directory.exists():
+        return directory
+    directory.parent.mkdir(parents=True, exist_ok=True)
+    with open(directory.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not directory.exists():
+            partial = directory.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir()
+            fill(partial)
+            partial.rename(directory)
+    return directory
