@@ -91,7 +91,7 @@ struct class_table {
     struct special_offsets offsets;
 
     /* Made by class_table_index. */
-    const struct class_slot *slots;
+    const struct class_slot *slots, *slots_by_address;
     unsigned slot_shift;
     const struct holder_entry *holders; /* by rising address */
     size_t holder_count;
@@ -115,15 +115,20 @@ static inline size_t class_key_hash(uint64_t key, unsigned shift)
     return key * 0x9e3779b97f4a7c15 >> shift;
 }
 
-/* NULL if no loaded class has this key. */
-static inline const struct class_slot *class_slot_find(const struct class_table *table, uint64_t key)
+static inline const struct class_slot *class_slot_probe(const struct class_slot *slots, unsigned shift,
+                                                        uint64_t key)
 {
     /* The table does not wrap around: it ends with enough empty slots. */
-    for (const struct class_slot *slot = &table->slots[class_key_hash(key, table->slot_shift)]; slot->key;
-         slot++)
+    for (const struct class_slot *slot = &slots[class_key_hash(key, shift)]; slot->key; slot++)
         if (__builtin_expect(slot->key == key, 1))
             return slot;
     return NULL;
+}
+
+/* NULL if no loaded class has this key. */
+static inline const struct class_slot *class_slot_find(const struct class_table *table, uint64_t key)
+{
+    return class_slot_probe(table->slots, table->slot_shift, key);
 }
 
 static inline uint32_t class_index(const struct class_table *table, const struct java_class *class)
@@ -137,8 +142,7 @@ static inline bool class_is_array(const struct java_class *class)
 }
 
 /* These give NULL if there is none. */
-const struct java_class *class_at(const struct class_table *table, const struct object_format *format,
-                                  uint64_t klass);
+const struct java_class *class_at(const struct class_table *table, uint64_t klass);
 /* The first of that name; other loaders may have more. A linear search. */
 const struct java_class *class_named(const struct class_table *table, const char *name);
 const struct java_class *class_super(const struct class_table *table, const struct java_class *class);
@@ -146,3 +150,6 @@ const struct class_loader *loader_held_by(const struct class_table *table, uint6
 
 /* Whether the class or one of its superclasses has this name. */
 bool class_extends(const struct class_table *table, const struct java_class *class, const char *name);
+
+/* Whether a user may mean this class: by its whole name, or without its package or outer class. */
+bool class_name_matches(const char *name, const char *typed);

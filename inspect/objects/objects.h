@@ -7,6 +7,7 @@
 #include "inspect/objects/class_table.h"
 #include "inspect/objects/image.h"
 #include "symbols/base/bitmap.h"
+#include "symbols/base/vector.h"
 
 struct tally {
     uint64_t objects, bytes;
@@ -25,6 +26,19 @@ struct crew {
     struct notes *notes;
 };
 
+/* The unused end of a thread's allocation buffer. */
+struct heap_gap {
+    uint64_t start, end;
+    /* If the thread was running, where the buffer starts: its last object may lack a header yet. Else
+     * `start`. */
+    uint64_t unsettled_from;
+};
+
+struct mapping {
+    uint8_t *bytes;
+    size_t size;
+};
+
 struct objects {
     struct arena *arena;
     struct object_format format;
@@ -33,7 +47,7 @@ struct objects {
     struct object_space space; /* for its hooks, and `not_walkable` */
     bool indirect;             /* references need objects_resolve_slowly: colours or forwarding */
     size_t region_count;
-    const struct address_range *gaps; /* the unused ends of allocation buffers, by rising address */
+    const struct heap_gap *gaps; /* by rising address */
     size_t gap_count;
     uint64_t missing_bytes; /* of the heap's used part, which the core lacks */
 
@@ -45,7 +59,7 @@ struct objects {
     struct field_layout field_layout;
     struct declared_fields *declared; /* one for each class */
 
-    struct image_memory *memory; /* what had to be copied; may be NULL */
+    VECTOR(struct mapping) copies; /* our own memory behind the image */
 };
 
 struct declared_fields {
@@ -58,6 +72,9 @@ struct declared_fields {
 struct objects *objects_create(void);
 void objects_destroy(struct objects *objects);
 DEFINE_CLEANUP(objects, objects_destroy)
+
+/* Zeroed memory that lives as long as the objects, and costs nothing until it is written. */
+MUST_CHECK struct error *objects_map(struct objects *objects, size_t size, uint8_t **bytes);
 
 /* A decoded object. All of its `size` bytes can be read. */
 struct object {
@@ -139,6 +156,13 @@ uint64_t object_age(const struct objects *objects, const struct object *object);
 
 /* The class that a java.lang.Class object stands for; NULL for a primitive type or an unloaded class. */
 const struct java_class *mirrored_class(const struct objects *objects, const struct object *mirror);
+
+/* Where the collector has copied the object with this header to, or 0. */
+static inline uint64_t forwarding_address(const struct objects *objects, const uint8_t *header)
+{
+    uint64_t mark = load_u64(header);
+    return objects->space.headers_may_forward && (mark & 3) == 3 ? mark & ~(uint64_t)7 : 0;
+}
 
 uint64_t objects_resolve_slowly(const struct objects *objects, uint64_t reference);
 

@@ -8,9 +8,9 @@ struct field_layout {
     struct class_layout classes;
     struct field layout_helper, constants, pool_length;
     struct type_size pool_size;
-    struct field field_stream;                  /* packed numbers */
-    struct field field_array, java_field_count; /* or six shorts a field */
-    struct variable vm_symbols;                 /* name the fields that the JVM injects */
+    struct field field_stream;  /* packed numbers */
+    struct field field_array;   /* or six shorts a field */
+    struct variable vm_symbols; /* name the fields that the JVM injects */
     struct constant vm_symbol_limit;
 };
 
@@ -67,3 +67,11 @@ const char *read_java_string(struct reader *r, const struct object_access *acces
 /* The same from `count` Latin-1 or UTF-16 characters at hand. */
 const char *java_characters_to_text(const uint8_t *characters, uint64_t count, bool utf16, char *buffer,
                                     size_t size);
+
+struct array_shape {
+    uint8_t first_element, element_shift;
+    char element_type; /* one of ZBCSIJFD, or L */
+};
+
+/* False unless a class's layout helper describes an array. */
+bool array_shape_of(int64_t layout_helper, struct array_shape *shape);

@@ -1,0 +1,362 @@
+#include "inspect/objects/walk.h"
+
+#include "inspect/objects/class_cache.h"
+#include "symbols/base/parallel.h"
+#include "symbols/base/text.h"
+
+enum {
+    /* Each step waits for a header and then for its class, so several spans are walked in turns. */
+    LANES = 4,
+    HEADER_BYTES = 16,
+    OBJECTS_TO_RECOVER = 4, /* in a row that make sense, after damage */
+    PROGRESS_BYTES = 8 << 20,
+    COMPACT_HEADER_UNUSED_BITS = 0x780,
+};
+
+struct walk {
+    const struct objects *objects;
+    const struct walk_request *request;
+    struct progress *progress;
+    atomic_size_t next_span;
+    _Atomic uint64_t damaged_places, skipped_bytes, first_damage;
+    atomic_bool out_of_memory;
+};
+
+struct lane {
+    const struct image_span *span; /* NULL once there are no more */
+    uint64_t at;
+    const struct heap_gap *gap; /* the next one, or NULL */
+    uint64_t reported;          /* up to where progress has been told */
+};
+
+struct walker {
+    struct walk *walk;
+    const struct objects *objects;
+    struct class_cache *cache;
+    bool plain; /* every header starts an object, and the next one follows at its size */
+    bool cancelled;
+};
+
+static const struct heap_gap *first_gap_from(const struct objects *objects, uint64_t address)
+{
+    size_t low = 0, high = objects->gap_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (objects->gaps[middle].start < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < objects->gap_count ? &objects->gaps[low] : NULL;
+}
+
+static uint64_t lane_limit(const struct lane *lane)
+{
+    return lane->gap ? min_u64(lane->gap->start, lane->span->end) : lane->span->end;
+}
+
+static void visit(const struct walker *walker, const struct object *object)
+{
+    tally_add(&class_cache_load(walker->cache, object)->tally, (struct tally){1, object->size});
+    if (walker->walk->request->starts)
+        bitmap_set(walker->walk->request->starts, object_bit(object));
+}
+
+static void note_damage(struct walk *walk, uint64_t start, uint64_t end)
+{
+    walk->damaged_places++;
+    walk->skipped_bytes += end - start;
+    uint64_t first = walk->first_damage;
+    while (start < first && !atomic_compare_exchange_weak(&walk->first_damage, &first, start))
+        continue;
+}
+
+/*
+ * The room taken by what starts at `address`, or 0 if that makes no sense. The object's class is NULL for
+ * something to step over: a free chunk, or an object whose copy lies elsewhere.
+ */
+static uint64_t block_at(const struct objects *objects, const struct image_span *span, uint64_t address,
+                         uint64_t limit, struct object *object)
+{
+    const struct object_space *space = &objects->space;
+    uint64_t room = limit - address, size = 0;
+    if (space->free_chunk_bytes && room >= HEADER_BYTES)
+        size = space->free_chunk_bytes(space->context, span_bytes(span, address));
+    if (size) {
+        object->class = NULL;
+        return size <= room && size % 8 == 0 ? size : 0;
+    }
+    uint64_t copy = forwarding_address(objects, span_bytes(span, address));
+    if (copy && copy != address && object_at(objects, copy, object))
+        object->class = NULL;
+    else if (!object_in_span(objects, span, address, object))
+        return 0;
+    return object->size <= room ? min_u64(object_footprint(objects, object), room) : 0;
+}
+
+static bool objects_resume_at(const struct objects *objects, const struct image_span *span, uint64_t address,
+                              uint64_t limit)
+{
+    for (unsigned i = 0; i < OBJECTS_TO_RECOVER && address < limit; i++) {
+        struct object object;
+        uint64_t size = block_at(objects, span, address, limit, &object);
+        if (!size)
+            return false;
+        address += size;
+    }
+    return true;
+}
+
+static void skip_damage(const struct walker *walker, struct lane *lane, uint64_t limit)
+{
+    uint64_t start = lane->at;
+    if (lane->gap && lane->gap->start == limit && start >= lane->gap->unsettled_from) {
+        lane->at = limit;
+        return;
+    }
+    do
+        lane->at = min_u64(lane->at + lane->span->alignment, limit);
+    while (!objects_resume_at(walker->objects, lane->span, lane->at, limit));
+    note_damage(walker->walk, start, lane->at);
+}
+
+/* Visits the objects that the JVM found alive below `parsable_from`; gives where the plain walk starts. */
+static uint64_t walk_marked(const struct walker *walker, const struct image_span *span)
+{
+    if (!span->jvm_marks)
+        return span->start;
+    uint64_t end = (span->parsable_from - span->start) / 8, resume = span->parsable_from;
+    const struct bitmap marks = {span->jvm_marks, end};
+    for (uint64_t bit = 0; (bit = bitmap_next(&marks, bit, end)) < end;) {
+        struct object object;
+        uint64_t address = span->start + bit * 8;
+        uint64_t size = block_at(walker->objects, span, address, span->end, &object);
+        if (!size)
+            note_damage(walker->walk, address, address + 8);
+        else if (object.class)
+            visit(walker, &object);
+        bit += size ? size / 8 : 1;
+        resume = max_u64(resume, address + size);
+    }
+    return resume;
+}
+
+static bool span_is_wanted(const struct walk *walk, const struct image_span *span)
+{
+    return !walk->request->regions || walk->request->regions[span->position];
+}
+
+static void take_span(const struct walker *walker, struct lane *lane)
+{
+    const struct image *image = &walker->objects->image;
+    lane->span = NULL;
+    for (size_t i; !walker->cancelled && (i = walker->walk->next_span++) < image->span_count;) {
+        const struct image_span *span = &image->spans[i];
+        if (span_is_wanted(walker->walk, span)) {
+            uint64_t at = walk_marked(walker, span);
+            *lane = (struct lane){span, at, first_gap_from(walker->objects, at), span->start};
+            return;
+        }
+    }
+}
+
+/* Takes one step of any kind: an object, damage, a gap, or on to the next span. */
+static void step_slowly(struct walker *walker, struct lane *lane)
+{
+    uint64_t limit = lane_limit(lane);
+    if (lane->at - lane->reported >= PROGRESS_BYTES || lane->at == lane->span->end) {
+        walker->cancelled = !progress_advance(walker->walk->progress, lane->at - lane->reported);
+        lane->reported = lane->at;
+    }
+    if (lane->at == lane->span->end || walker->cancelled) {
+        take_span(walker, lane);
+    } else if (lane->at == limit) {
+        lane->at = min_u64(lane->gap->end, lane->span->end);
+        lane->gap = first_gap_from(walker->objects, lane->at);
+    } else {
+        struct object object;
+        uint64_t size = block_at(walker->objects, lane->span, lane->at, limit, &object);
+        if (!size)
+            skip_damage(walker, lane, limit);
+        else if (object.class)
+            visit(walker, &object);
+        lane->at += size;
+    }
+}
+
+/* A lane as the fast loop sees it. A whole header can be read wherever an object ends before `stop`. */
+struct stride {
+    const uint8_t *at, *stop;
+    uintptr_t bit_origin; /* the place that bit 0 would stand for */
+};
+
+/* False if not even one fast step is possible. */
+static bool stride_of(const struct walker *walker, const struct lane *lane, struct stride *stride)
+{
+    const struct image_span *span = lane->span;
+    uint64_t limit = min_u64(lane_limit(lane), lane->reported + PROGRESS_BYTES);
+    if (!walker->plain || span->alignment != walker->objects->format.alignment ||
+        lane->at + HEADER_BYTES > limit)
+        return false;
+    *stride = (struct stride){span_bytes(span, lane->at), span_bytes(span, limit - HEADER_BYTES),
+                              (uintptr_t)span->bytes - span->first_bit * 8};
+    return true;
+}
+
+/* Steps `count` lanes in turns until one of them meets anything unusual, and says which. */
+static inline __attribute__((always_inline)) unsigned stride_lanes(const struct walker *walker,
+                                                                   struct stride *strides, unsigned count,
+                                                                   enum header_form header, uint64_t *starts)
+{
+    struct object_format format = walker->objects->format;
+    format.header = header;
+    struct class_cache *cache = walker->cache;
+    const uint64_t alignment_mask = -(uint64_t)format.alignment;
+    const uint8_t *at[LANES];
+    for (unsigned i = 0; i < count; i++)
+        at[i] = strides[i].at;
+    for (;;) {
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < count; i++) {
+            uint64_t key = header_class_key(&format, at[i]);
+            struct cached_class *entry = class_cache_entry(cache, key);
+            uint64_t size = cached_object_bytes(entry, load_u32(at[i] + (header == HEADER_COMPACT ? 8 : 12)),
+                                                alignment_mask);
+            if (header == HEADER_WIDE_CLASS && entry->element_bytes && strides[i].stop - at[i] >= 8)
+                size =
+                    cached_object_bytes(entry, load_u32(at[i] + format.array_length_offset), alignment_mask);
+            if (__builtin_expect(entry->key != key || size > (uint64_t)(strides[i].stop - at[i]), 0)) {
+#pragma GCC unroll 4
+                for (unsigned j = 0; j < count; j++)
+                    strides[j].at = at[j];
+                return i;
+            }
+            entry->tally.objects++;
+            entry->tally.bytes += size;
+            if (starts) {
+                uint64_t bit = ((uintptr_t)at[i] - strides[i].bit_origin) / 8;
+                starts[bit / 64] |= (uint64_t)1 << (bit % 64);
+            }
+            at[i] += size;
+            __builtin_prefetch(at[i] + 512);
+        }
+    }
+}
+
+/* The compiler makes a loop of its own for each combination. */
+static inline __attribute__((always_inline)) unsigned stride_with_header(const struct walker *walker,
+                                                                         struct stride *strides,
+                                                                         unsigned count,
+                                                                         enum header_form header)
+{
+    const struct bitmap *starts = walker->walk->request->starts;
+    if (count < LANES)
+        return stride_lanes(walker, strides, 1, header, starts ? starts->words : NULL);
+    return starts && starts->words ? stride_lanes(walker, strides, LANES, header, starts->words)
+                                   : stride_lanes(walker, strides, LANES, header, NULL);
+}
+
+/* Gives the lane that needs a slow step. With fewer than all lanes, only the first moves. */
+static unsigned step_quickly(const struct walker *walker, struct lane *lanes, unsigned count)
+{
+    struct stride strides[LANES];
+    for (unsigned i = 0; i < count; i++)
+        if (!stride_of(walker, &lanes[i], &strides[i]))
+            return i;
+    enum header_form header = walker->objects->format.header;
+    unsigned stopped =
+        header == HEADER_NARROW_CLASS ? stride_with_header(walker, strides, count, HEADER_NARROW_CLASS)
+        : header == HEADER_COMPACT    ? stride_with_header(walker, strides, count, HEADER_COMPACT)
+                                      : stride_with_header(walker, strides, count, HEADER_WIDE_CLASS);
+    for (unsigned i = 0; i < count; i++)
+        lanes[i].at = lanes[i].span->start + (uint64_t)(strides[i].at - lanes[i].span->bytes);
+    return stopped;
+}
+
+static void walk_spans(void *context, unsigned worker)
+{
+    (void)worker;
+    struct walk *walk = context;
+    const struct object_space *space = &walk->objects->space;
+    AUTO(class_cache) *cache = class_cache_create(walk->objects, walk->request->by_class);
+    if (!cache) {
+        walk->out_of_memory = true;
+        return;
+    }
+    struct walker walker = {walk, walk->objects, cache,
+                            .plain = !space->free_chunk_bytes && !space->headers_may_forward &&
+                                     !space->min_object_bytes};
+    struct lane lanes[LANES];
+    unsigned count = 0;
+    /* A few large spaces are better shared between the threads than between the lanes of one. */
+    unsigned wanted = walk->objects->image.span_count > (size_t)2 * LANES ? LANES : 1;
+    for (; count < wanted; count++) {
+        take_span(&walker, &lanes[count]);
+        if (!lanes[count].span)
+            break;
+    }
+    while (count) {
+        struct lane *lane = &lanes[step_quickly(&walker, lanes, count)];
+        step_slowly(&walker, lane);
+        if (!lane->span)
+            *lane = lanes[--count];
+    }
+}
+
+struct error *objects_walk(const struct objects *objects, const struct walk_request *request,
+                           const struct crew *crew)
+{
+    struct walk walk = {
+        .objects = objects, .request = request, .progress = crew->progress, .first_damage = UNKNOWN};
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < objects->image.span_count; i++)
+        if (span_is_wanted(&walk, &objects->image.spans[i]))
+            bytes += objects->image.spans[i].end - objects->image.spans[i].start;
+    progress_begin(crew->progress, "walking the heap", bytes);
+    parallel_run((unsigned)min_u64(crew->threads, bytes / MIB + 1), walk_spans, &walk);
+    TRY(progress_end(crew->progress));
+    if (walk.out_of_memory)
+        return error_no_memory();
+    if (walk.damaged_places)
+        notes_missing(crew->notes,
+                      "%s of the heap held no valid objects and was skipped (%s, the first at %#llx)",
+                      format_bytes(walk.skipped_bytes).text,
+                      format_counted(walk.damaged_places, "place", "places").text,
+                      (unsigned long long)walk.first_damage);
+    return NULL;
+}
+
+struct error *objects_index(struct objects *objects, const struct crew *crew)
+{
+    if (objects->starts.words || objects->space.not_walkable)
+        return NULL;
+    TRY(bitmap_create(objects->image.bit_count, &objects->starts));
+    struct error *error = objects_walk(objects, &(struct walk_request){.starts = &objects->starts}, crew);
+    if (error)
+        bitmap_free(&objects->starts);
+    return error;
+}
+
+bool object_starts_at(const struct objects *objects, uint64_t address)
+{
+    struct object object;
+    if (!object_at(objects, address, &object))
+        return false;
+    if (objects->starts.words)
+        return bitmap_test(&objects->starts, object_bit(&object));
+    /* Many words have top bits that spell some class, so a compact header must be plausible at the bottom
+     * too. */
+    return (address - object.span->start) % object.span->alignment == 0 &&
+           (objects->format.header != HEADER_COMPACT ||
+            !(load_u64(object.bytes) & COMPACT_HEADER_UNUSED_BITS));
+}
+
+bool object_containing(const struct objects *objects, const struct bitmap *set, uint64_t address,
+                       struct object *object)
+{
+    const struct image_span *span = image_span_at(&objects->image, address);
+    uint64_t bit =
+        span && set->words ? bitmap_previous(set, span->first_bit, span_bit(span, address)) : UNKNOWN;
+    return bit != UNKNOWN && object_in_span(objects, span, span_address(span, bit), object) &&
+           address - object->address < object->size;
+}
