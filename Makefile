@@ -8,7 +8,7 @@ PKG_CONFIG ?= pkg-config
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
 	-Wwrite-strings -Wvla -Wconversion -Wno-sign-conversion
 PROJECT_CPPFLAGS := -I. -D_GNU_SOURCE -DGCATLAS_VERSION='"$(VERSION)"'
-PROJECT_CFLAGS := -std=gnu11 -pthread $(WARNINGS)
+PROJECT_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(if $(WERROR),-Werror)
 PROJECT_LIBS := -lelf -ljansson -lncursesw -ltinfo -lzstd -llzma -llz4 -lz -lm
 
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)

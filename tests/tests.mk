@@ -1,15 +1,51 @@
-# Tests. docs/testing.md describes the targets.
+# Tests, the demo and benchmarks. docs/testing.md describes the targets.
 
 # Debian's, which sees the python3-* packages whatever comes first on PATH.
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
+TESTS ?= tests --ignore tests/shipping
+FETCHED_JDKS := 8 11 17 21 25
+
+INSTALL_PACKAGES := sh tests/scripts/install_packages.sh
+RUN_PYTHON = GCATLAS=$(abspath $(BUILD)/gcatlas) PYTHONPATH=tests:tests/jvm $(PYTHON)
+# The targets that install packages build in a second make, which sees what they installed.
+IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/support/*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.o) $(UNIT_SUPPORT)
 UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: unit
+.PHONY: test sanitize unit unit-programs demo bench
+
+test:
+	@$(INSTALL_PACKAGES) build test
+	@sh tests/scripts/fetch_jdks.sh $(FETCHED_JDKS)
+	@$(INSTALL_PACKAGES) jdk
+	@$(MAKE) -s $(IN_PARALLEL) all unit-programs
+	@$(MAKE) -s unit
+	$(RUN_PYTHON) -m pytest -q -n $(JOBS) --dist loadfile $(PYTEST_FLAGS) $(TESTS)
+
+# The exit status is one that gcatlas never gives, for tests that cannot see its stderr.
+sanitize:
+	@ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+		GCATLAS_SANITIZED=1 $(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitize \
+		CFLAGS='-O1 -g $(SANITIZERS)'
+
+demo:
+	@$(INSTALL_PACKAGES) build demo jdk
+	@echo "Building $(BUILD)/gcatlas"
+	@$(MAKE) -s $(IN_PARALLEL) all
+	@$(RUN_PYTHON) tests/scripts/demo.py
+
+bench:
+	@$(INSTALL_PACKAGES) build demo bench jdk
+	@$(MAKE) -s $(IN_PARALLEL) all
+	@$(RUN_PYTHON) tests/bench/run.py $(CASES)
+
+unit-programs: $(UNIT_PROGRAMS)
 
 $(UNIT_PROGRAMS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(LIBRARY)
 	@mkdir -p $(@D)
@@ -20,3 +56,4 @@ unit: $(if $(UNITS),$(UNITS:%=$(BUILD)/unit/test_%),$(UNIT_PROGRAMS))
 	@status=0; for program in $^; do $$program || status=1; done; exit $$status
 
 -include $(UNIT_OBJECTS:.o=.d)
+include tests/lint/lint.mk

@@ -86,8 +86,8 @@ def _candidate_homes() -> Iterator[tuple[str, Path]]:
     """Each place that may hold a JDK, the preferred first, with a word for it."""
     for prefix in sorted((CACHE / "jdks").glob("[0-9]*")):
         yield "cached", prefix
-    for prefix in filter(None, os.environ.get("GCATLAS_EXTRA_JDKS", "").split(":")):
-        yield "extra", Path(prefix)
+    for name in filter(None, os.environ.get("GCATLAS_EXTRA_JDKS", "").split(":")):
+        yield "extra", Path(name)
     if os.environ.get("JAVA_HOME"):
         yield "home", Path(os.environ["JAVA_HOME"])
     for prefix in sorted(Path("/usr/lib/jvm").glob("*")):

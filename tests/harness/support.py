@@ -11,6 +11,7 @@ from typing import Callable, Optional, TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("GCATLAS") or ROOT / "build/gcatlas").absolute()
+SANITIZED = bool(os.environ.get("GCATLAS_SANITIZED"))
 CACHE = (
     Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gcatlas-tests"
 )

@@ -44,6 +44,7 @@ def compile_workload(name: str) -> Path:
     jdk = next((jdk for jdk in installed_jdks() if jdk.feature >= level), None)
     if jdk is None:
         raise Unavailable(f"{name} needs JDK {level} or later")
+    javac = jdk.tool("javac")
     sources = _sources_of(name)
     options = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-g", "-nowarn"]
     options += ["-encoding", "UTF-8", "-source", str(level), "-target", str(level)]
@@ -52,7 +53,7 @@ def compile_workload(name: str) -> Path:
     def run_javac(directory: Path) -> None:
         paths = ["-d", str(directory), "-sourcepath", str(WORKLOADS)]
         done = subprocess.run(
-            [str(jdk.tool("javac")), *options, *paths, str(next(iter(sources)))],
+            [str(javac), *options, *paths, str(next(iter(sources)))],
             capture_output=True,
             text=True,
             timeout=TIMEOUT,

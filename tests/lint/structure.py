@@ -1,0 +1,83 @@
+"""Checks C files against two rules of the architecture; prints each breach.
+
+A folder includes only the layers below it, and JDK versions are tested in one place.
+"""
+
+import re
+import sys
+from pathlib import Path
+from typing import Iterator
+
+# Lowest first. A path belongs to the longest entry that it starts with, so "inspect/"
+# stands for the files directly in that folder.
+LAYERS = [
+    "symbols/base/",
+    "symbols/",
+    "inspect/target/",
+    "inspect/model/",
+    "inspect/vm/",
+    "inspect/heap/",
+    "inspect/metaspace/",
+    "inspect/objects/",
+    "inspect/graph/",
+    "inspect/replay/",
+    "inspect/diagnose/",
+    "inspect/export/",
+    "inspect/",
+    "ui/report/",
+    "ui/tui/",
+    "cmd/",
+    "tests/",
+]
+
+# Layers that must not reach a target, and all that they may include besides themselves.
+CONFINED = {
+    "inspect/model/": ["symbols/base/"],
+    "ui/report/": ["symbols/base/", "inspect/model/"],
+    "ui/tui/": ["symbols/base/", "inspect/model/", "ui/report/"],
+}
+
+MAY_TEST_VERSIONS = ("symbols/profile", "inspect/vm/identity", "tests/")
+
+INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
+VERSION = r"\b(?:jdk_)?(?:feature|major_version)\b"
+COMPARISON = r"\s*(?:[<>]=?|[=!]=)\s*"
+VERSION_TEST = re.compile(
+    rf"{VERSION}{COMPARISON}[1-9A-Z]"
+    rf"|\b[1-9]\d*{COMPARISON}[\w.>-]*{VERSION}"
+    rf"|\bswitch \(.*{VERSION}\)"
+)
+
+
+def layer_of(path: str) -> str:
+    return max((name for name in LAYERS if path.startswith(name)), key=len, default="")
+
+
+def may_include(layer: str, other: str) -> bool:
+    return other == layer or other in CONFINED.get(layer, LAYERS[: LAYERS.index(layer)])
+
+
+def breaches(path: str, text: str) -> Iterator[str]:
+    layer = layer_of(path)
+    if not layer:
+        yield f"{path}: this folder is in no layer of tests/lint/structure.py"
+        return
+    for number, line in enumerate(text.splitlines(), 1):
+        if include := INCLUDE.match(line):
+            if not layer_of(include[1]) or ".." in include[1]:
+                yield f"{path}:{number}: spell {include[1]} from the root of the tree"
+            elif not may_include(layer, layer_of(include[1])):
+                yield f"{path}:{number}: {layer} may not include {include[1]}"
+        elif VERSION_TEST.search(line) and not path.startswith(MAY_TEST_VERSIONS):
+            yield f"{path}:{number}: JDK version test; use an export or a profile trait"
+
+
+def main(paths: list[str]) -> int:
+    found = [line for path in paths for line in breaches(path, Path(path).read_text())]
+    for line in found:
+        print(line)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
