@@ -50,8 +50,15 @@ static void read_geometry(struct reader *r, const struct card_layout *layout, st
 
 struct error *card_table_find(struct jvm *jvm, struct card_table *table)
 {
+    return card_table_find_at(jvm, (struct field){0}, table);
+}
+
+struct error *card_table_find_at(struct jvm *jvm, struct field member, struct card_table *table)
+{
     struct card_layout layout = {0};
     TRY(LAYOUT_BIND(jvm->layout, card_needs, &layout));
+    if (PRESENT(member))
+        layout.table = member;
     struct reader r = reader_on(jvm->target);
     *table = (struct card_table){.clean = (uint8_t)layout.clean.value, .dirty = (uint8_t)layout.dirty.value};
     table->barrier_set = PRESENT(layout.heap_barrier_set) ? read_field(&r, jvm->heap, layout.heap_barrier_set)
@@ -96,6 +103,19 @@ struct cards *cards_create(struct snapshot *snapshot)
     for (size_t i = 0; i < count; i++)
         regions[i].hot = regions[i].remembered = UNKNOWN;
     return cards;
+}
+
+struct error *cards_without_table(struct snapshot *snapshot, const char *why, struct cards **cards)
+{
+    struct cards *result = cards_create(snapshot);
+    if (!result)
+        return error_no_memory();
+    result->no_table = why;
+    result->size = result->clean = result->dirty = result->young = result->other = UNKNOWN;
+    for (size_t i = 0; i < snapshot->heap->region_count; i++)
+        result->regions[i].clean = result->regions[i].dirty = result->regions[i].young = UNKNOWN;
+    *cards = result;
+    return NULL;
 }
 
 struct card_count {

@@ -19,6 +19,8 @@ struct card_table {
 
 /* Finds the table of the JVM's barrier set by the exports, and proves that it covers the heap. */
 MUST_CHECK struct error *card_table_find(struct jvm *jvm, struct card_table *table);
+/* The same for a barrier set that is no CardTableBarrierSet, given its member that points to the table. */
+MUST_CHECK struct error *card_table_find_at(struct jvm *jvm, struct field member, struct card_table *table);
 
 /* The `bytes` of another table with the same geometry that the barrier set points to, or 0 if there is none.
  */
@@ -31,6 +33,9 @@ static inline uint64_t card_number(const struct card_table *table, uint64_t heap
 
 /* With a zeroed row for each of the snapshot's regions, and hot cards and remembered sets UNKNOWN. */
 struct cards *cards_create(struct snapshot *snapshot);
+/* For a heap that has no card table, as the sentence `why` says. Every count is UNKNOWN. */
+MUST_CHECK struct error *cards_without_table(struct snapshot *snapshot, const char *why,
+                                             struct cards **cards);
 
 /*
  * Counts the cards from start to end of each committed region of the snapshot's heap, and copies those of
