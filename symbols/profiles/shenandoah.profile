@@ -1,0 +1,17 @@
+# Shenandoah. The exported rows tell the builds apart, since vendors backport it.
+arch x86_64
+
+jdk                                                             8-23  21+
+field ShenandoahHeapRegion::_top                            8   48    64
+field ShenandoahHeapRegion::_live_data                      8   72    96
+field ShenandoahHeapRegion::_age                            4   -     120
+field ShenandoahMarkingContext::_top_at_mark_starts_base    8   48    48
+constant ShenandoahHeap::MARKING                                2     2
+constant ShenandoahHeap::YOUNG_MARKING                          -     32
+constant ShenandoahHeap::OLD_MARKING                            -     64
+
+jdk                                                             17-19 20    21    22    23    24    25+
+field ShenandoahHeap::_regions                              8   536   536   536   544   552   544   552
+field ShenandoahHeap::_affiliations                         8   -     -     -     -     -     552   560
+field ShenandoahHeap::_gc_state.value                       1   753   752   753   761   769   625   633
+field ShenandoahBarrierSet::_card_table                     8   -     -     -     -     -     72    72
