@@ -79,18 +79,20 @@ struct loader_group {
 
 /* Owners that are no index into the loaders. */
 #define CHUNK_FREE UINT32_MAX
-#define CHUNK_UNOWNED (UINT32_MAX - 1) /* on no list: being handed out, or its loader is being unloaded */
+/* On no list: kept by the JVM itself, being handed out, or its loader is being unloaded. */
+#define CHUNK_UNOWNED (UINT32_MAX - 1)
 
 struct metaspace_chunk {
     uint64_t start, capacity, committed, used;
     uint32_t owner;
     uint8_t space, type;
+    bool is_current; /* the one that its owner allocates from */
 };
 
-/* One reservation of address space. Chunks tile its start, and the rest has not been handed out. */
+/* One reservation of address space. Its chunks tile the first `handed_out` bytes. */
 struct metaspace_node {
     struct address_range range;
-    uint64_t committed;
+    uint64_t committed, handed_out;
     enum metadata_space space;
     const struct metaspace_chunk *chunks; /* a run of the metaspace's chunks */
     size_t chunk_count;

@@ -1,0 +1,27 @@
+/* What differs between HotSpot's two metaspace allocators. The read calls report failure through the reader.
+ */
+#pragma once
+
+#include "inspect/metaspace/census.h"
+#include "inspect/vm/jvm.h"
+
+/* A loader's ClassLoaderMetaspace, and the lock that it must share with its ClassLoaderData. */
+struct loader_metaspace {
+    uint64_t address, lock;
+};
+
+struct allocator {
+    bool is_elastic;
+    /* Finds the global structures from the boot loader's, and proves the layout's shape on them. */
+    struct error *(*bind)(struct jvm *jvm, struct loader_metaspace boot, void **state);
+    bool (*has_class_space)(const void *state);
+    /* The nodes, totals and chunk types of one space. Comes before the other two. */
+    void (*read_space)(const void *state, struct reader *r, enum metadata_space space, struct census *census);
+    void (*read_free_lists)(const void *state, struct reader *r, enum metadata_space space,
+                            struct census *census);
+    /* The chunks and deallocated blocks that the census's last loader has in one space. */
+    void (*read_loader)(const void *state, struct reader *r, struct loader_metaspace owner,
+                        enum metadata_space space, struct census *census);
+};
+
+extern const struct allocator classic_allocator, elastic_allocator;

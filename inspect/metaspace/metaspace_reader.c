@@ -1,0 +1,203 @@
+#include "inspect/metaspace/metaspace_reader.h"
+
+#include "inspect/metaspace/loaders.h"
+
+/*
+ * Each class lies on a page of its own, so long class lists are counted after the JVM resumes. They only grow
+ * at the head, and an unloading shows in the back pointers. Short-lived loaders have few, and are counted at
+ * once.
+ */
+enum {
+    CLASSES_COUNTED_IN_PAUSE = 8
+};
+
+struct metaspace_reader {
+    struct jvm *jvm;
+    struct loader_layout loaders;
+    struct variable gc_threshold;
+    const struct allocator *allocator;
+    void *state;
+    unsigned space_count;
+    struct census census;
+};
+
+static const struct need needs[] = {
+    WANT(struct metaspace_reader, gc_threshold, "MetaspaceGC::_capacity_until_GC"),
+};
+
+static struct error *explain_refusal(struct error *error)
+{
+    if (!error || error->kind != ERROR_LAYOUT)
+        return error;
+    AUTO(error) *cause = error;
+    return error_new(ERROR_LAYOUT,
+                     "%s; this build's layout may differ from the known ones, so pass its debug file with "
+                     "--debuginfo",
+                     cause->message);
+}
+
+static struct error *bind_allocator(struct metaspace_reader *reader)
+{
+    struct jvm *jvm = reader->jvm;
+    struct reader r = reader_on(jvm->target);
+    struct loader_metaspace boot = read_loader_metaspace(&reader->loaders, &r, reader->loaders.boot);
+    reader_require(&r, boot.address && boot.lock, "it has no metaspace");
+    TRY(explain_refusal(reader_finish(&r, "the boot loader")));
+    reader->allocator =
+        layout_trait(jvm->layout, "metaspace.elastic") ? &elastic_allocator : &classic_allocator;
+    TRY(reader->allocator->bind(jvm, boot, &reader->state));
+    reader->space_count = reader->allocator->has_class_space(reader->state) ? SPACE_COUNT : 1;
+    return NULL;
+}
+
+struct error *metaspace_bind(struct jvm *jvm, struct metaspace_reader **reader)
+{
+    struct metaspace_reader *bound = ARENA_NEW(jvm->arena, struct metaspace_reader, 1);
+    if (!bound)
+        return error_no_memory();
+    bound->jvm = jvm;
+    TRY(loader_layout_bind(jvm, &bound->loaders));
+    TRY(LAYOUT_BIND(jvm->layout, needs, bound));
+    TRY(bind_allocator(bound));
+    *reader = bound;
+    return NULL;
+}
+
+static void read_limits(const struct metaspace_reader *reader, struct metaspace *metaspace)
+{
+    const struct flag_table *flags = &reader->jvm->flags;
+    uint64_t limit = flag_number(flags, "MaxMetaspaceSize", 0);
+    metaspace->limit = limit > MAX_HEAP_BYTES ? 0 : limit;
+    metaspace->class_limit = metaspace->spaces[SPACE_CLASS].reserved;
+    struct reader r = reader_on(reader->jvm->target);
+    uint64_t threshold = read_variable(&r, reader->gc_threshold);
+    metaspace->gc_threshold = r.failed ? UNKNOWN : threshold;
+}
+
+static struct error *copy_space(struct metaspace_reader *reader, enum metadata_space space,
+                                struct snapshot *snapshot)
+{
+    struct census *census = &reader->census;
+    struct reader r = reader_on(reader->jvm->target);
+    reader->allocator->read_space(reader->state, &r, space, census);
+    TRY(explain_refusal(reader_finish(&r, "the nodes of %s space", metadata_space_name(space))));
+
+    size_t chunks_before = census->chunks.count;
+    reader->allocator->read_free_lists(reader->state, &r, space, census);
+    if (!r.failed)
+        return NULL;
+    census->chunks.count = chunks_before;
+    census->free_list_unknown[space] = snapshot->unsettled = true;
+    return notes_absorb(&snapshot->notes, "metaspace",
+                        reader_finish(&r, "the free lists of %s space", metadata_space_name(space)));
+}
+
+/* On a failure the census is left as it was. */
+static struct error *copy_loader(struct metaspace_reader *reader, struct name_cache *names, uint64_t address)
+{
+    struct census *census = &reader->census;
+    struct reader r = reader_on(reader->jvm->target);
+    struct loader_metaspace owner = read_loader_metaspace(&reader->loaders, &r, address);
+    if (!owner.address && !r.failed)
+        return NULL;
+    size_t chunks_before = census->chunks.count;
+    TRY(vector_push(&census->loaders, (struct census_loader){.loader.address = address}));
+    struct census_loader *entry = &census->loaders.items[census->loaders.count - 1];
+    for (unsigned space = 0; space < reader->space_count; space++)
+        reader->allocator->read_loader(reader->state, &r, owner, space, census);
+    read_loader_identity(&reader->loaders, &r, names, &entry->loader);
+    entry->uncounted_class = read_field(&r, address, reader->loaders.classes.first_class);
+    if (r.failed) {
+        census->chunks.count = chunks_before;
+        census->loaders.count--;
+        return reader_finish(&r, "the chunks of a loader");
+    }
+    count_classes(&reader->loaders, r.target, census, entry, CLASSES_COUNTED_IN_PAUSE);
+    return NULL;
+}
+
+/* A loader that cannot be read is left out, unless it is the boot loader: then the layout is at fault. */
+static struct error *copy_loaders(struct metaspace_reader *reader, struct snapshot *snapshot)
+{
+    AUTO_VECTOR struct address_list addresses = {0};
+    TRY(loaders_list(reader->jvm->target, &reader->loaders.classes, &addresses));
+    struct name_cache names = {.arena = snapshot->arena};
+    const char *reason = NULL;
+    uint64_t unreadable = 0;
+    VECTOR_EACH(address, &addresses) {
+        struct error *error = copy_loader(reader, &names, *address);
+        if (error &&
+            (error_is_fatal(error) || *address == reader->loaders.boot || reader->census.out_of_memory))
+            return explain_refusal(error);
+        if (error && !unreadable++)
+            reason = arena_reason(snapshot->arena, error);
+        else
+            error_destroy(error);
+    }
+    if (unreadable) {
+        reader->census.loaders_missing = snapshot->unsettled = true;
+        notes_missing(&snapshot->notes, "metaspace figures leave out %s: %s",
+                      format_counted(unreadable, "loader", "loaders").text, reason);
+    }
+    return NULL;
+}
+
+static struct error *copy_all(struct metaspace_reader *reader, struct snapshot *snapshot)
+{
+    struct metaspace *metaspace = ARENA_NEW(snapshot->arena, struct metaspace, 1);
+    if (!metaspace)
+        return error_no_memory();
+    reader->census = (struct census){.arena = snapshot->arena, .metaspace = metaspace};
+    metaspace->is_elastic = reader->allocator->is_elastic;
+    metaspace->has_class_space = reader->space_count == SPACE_COUNT;
+    for (unsigned space = 0; space < reader->space_count; space++)
+        TRY(copy_space(reader, space, snapshot));
+    census_sort_nodes(&reader->census);
+    read_limits(reader, metaspace);
+    return copy_loaders(reader, snapshot);
+}
+
+struct error *metaspace_copy(struct metaspace_reader *reader, struct snapshot *snapshot)
+{
+    struct error *error = copy_all(reader, snapshot);
+    if (reader->census.out_of_memory) {
+        error_destroy(error);
+        error = error_no_memory();
+    }
+    if (error) {
+        snapshot->unsettled = true;
+        census_release(&reader->census);
+    }
+    return error;
+}
+
+static void finish_loaders(struct metaspace_reader *reader, struct snapshot *snapshot)
+{
+    uint64_t uncounted = 0, unnamed = 0;
+    VECTOR_EACH(entry, &reader->census.loaders) {
+        count_classes(&reader->loaders, reader->jvm->target, &reader->census, entry, UINT64_MAX);
+        uncounted += entry->loader.classes == UNKNOWN;
+        unnamed += !entry->loader.class_name;
+    }
+    if (uncounted) {
+        snapshot->unsettled = true;
+        notes_missing(&snapshot->notes,
+                      "cannot count the classes of %s: they are being unloaded, or are not in the target",
+                      format_counted(uncounted, "loader", "loaders").text);
+    }
+    if (unnamed)
+        notes_missing(&snapshot->notes, "cannot name %s: no subclass of ClassLoader is where the layout says",
+                      format_counted(unnamed, "loader", "loaders").text);
+}
+
+struct error *metaspace_finish(struct metaspace_reader *reader, struct snapshot *snapshot)
+{
+    finish_loaders(reader, snapshot);
+    struct error *error = explain_refusal(census_tally(&reader->census, snapshot));
+    census_release(&reader->census);
+    if (error)
+        snapshot->unsettled = true;
+    else
+        snapshot->metaspace = reader->census.metaspace;
+    return error;
+}

@@ -1,0 +1,18 @@
+/*
+ * Reads metaspace in three steps, so that a live JVM is stopped only for the copying. Nothing here is
+ * exported by HotSpot: a layout that fails its invariants is refused, and sums that are off are noted as
+ * missing.
+ */
+#pragma once
+
+#include "inspect/model/snapshot.h"
+#include "inspect/vm/jvm.h"
+
+struct metaspace_reader;
+
+/* Before any pause. The reader lives in the JVM's arena. */
+MUST_CHECK struct error *metaspace_bind(struct jvm *jvm, struct metaspace_reader **reader);
+/* While the JVM is stopped. The reader keeps the copy until metaspace_finish, which must follow a success. */
+MUST_CHECK struct error *metaspace_copy(struct metaspace_reader *reader, struct snapshot *snapshot);
+/* After it has resumed: counts classes, adds up, checks, and sets the snapshot's metaspace. */
+MUST_CHECK struct error *metaspace_finish(struct metaspace_reader *reader, struct snapshot *snapshot);
