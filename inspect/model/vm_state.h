@@ -41,13 +41,19 @@ struct safepoint {
     double seconds;    /* since it was asked for */
 };
 
-/* From the JVM's own event logs, or its counters. */
+/* From the JVM's own event log. Under ZGC it is a concurrent phase, not a pause. */
 struct gc_event {
     double at;          /* seconds after the JVM started */
     double duration_ms; /* NAN while it is under way */
-    uint64_t number;    /* collections before it */
     bool is_full;
     uint64_t used_before, used_after;
+};
+
+/* One kind of collection, from the JVM's performance counters. */
+struct gc_counter {
+    const char *name; /* "G1 young collection pauses" */
+    uint64_t count;
+    double seconds;
 };
 
 struct code_heap_usage {
@@ -57,7 +63,8 @@ struct code_heap_usage {
 
 struct native_category {
     const char *name;
-    uint64_t reserved, committed; /* malloc counts in both, as in jcmd */
+    /* malloc counts in both, as in jcmd. What stacks have committed is UNKNOWN after JDK 8. */
+    uint64_t reserved, committed;
 };
 
 enum ending_kind {
@@ -106,6 +113,10 @@ struct vm_state {
     const char *no_gc_events;   /* a sentence if this JVM keeps no such log, which is no failure */
     struct gc_event *gc_events; /* oldest first */
     size_t gc_event_count;
+    struct gc_counter *gc_counters; /* none without performance counters, which `gc_cause` needs too */
+    size_t gc_counter_count;
+    /* OutOfMemoryErrors thrown so far, whether or not they were caught. */
+    uint64_t heap_errors, metaspace_errors, class_space_errors;
 
     struct code_heap_usage *code_heaps;
     size_t code_heap_count;

@@ -1,0 +1,218 @@
+/* What ended the JVM: what its error handler wrote down, or else the signal in the core. */
+#include "inspect/vm/state_section.h"
+#include "inspect/vm/statics.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+
+/* An error's id is a signal number, or one of HotSpot's own. */
+#define ID_INTERNAL_ERROR 0xe0000000U
+#define ID_NO_MALLOC 0xe0000001U
+#define ID_NO_MPROTECT 0xe0000003U
+
+#define OUT_OF_MEMORY_PREFIX "OutOfMemory encountered: "
+
+struct ending_layout {
+    struct variable tid, thread;
+    struct variable id, message, detail;
+    struct variable first_error; /* instead of the three above, JDK 8 points at an object on a stack */
+    struct field object_id, object_message, object_detail;
+};
+
+static const struct need needs[] = {
+    WANT(struct ending_layout, tid, "VMError::_first_error_tid", "VMError::first_error_tid"),
+    WANT(struct ending_layout, thread, "VMError::_thread"),
+    WANT(struct ending_layout, id, "VMError::_id"),
+    WANT(struct ending_layout, message, "VMError::_message"),
+    WANT(struct ending_layout, detail, "VMError::_detail_msg"),
+    WANT(struct ending_layout, first_error, "VMError::first_error"),
+};
+
+static const struct need object_needs[] = {
+    NEED(struct ending_layout, object_id, "VMError::_id"),
+    NEED(struct ending_layout, object_message, "VMError::_message"),
+    NEED(struct ending_layout, object_detail, "VMError::_detail_msg"),
+};
+
+static struct error *bind_ending(struct jvm *jvm, void *layout)
+{
+    const struct ending_layout *l = layout;
+    TRY(LAYOUT_BIND(jvm->layout, needs, layout));
+    return PRESENT(l->first_error) ? LAYOUT_BIND(jvm->layout, object_needs, layout) : NULL;
+}
+
+static const char *signal_name(struct arena *arena, uint32_t number)
+{
+    static const char *const names[] = {
+        [SIGQUIT] = "SIGQUIT", [SIGILL] = "SIGILL", [SIGTRAP] = "SIGTRAP", [SIGABRT] = "SIGABRT",
+        [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE", [SIGSEGV] = "SIGSEGV", [SIGXCPU] = "SIGXCPU",
+        [SIGXFSZ] = "SIGXFSZ", [SIGSYS] = "SIGSYS",
+    };
+    return number < COUNT_OF(names) && names[number] ? names[number]
+                                                     : arena_printf(arena, "signal %" PRIu32, number);
+}
+
+static enum exhausted_resource resource_named(const char *message)
+{
+    static const struct {
+        const char *start;
+        enum exhausted_resource resource;
+    } messages[] = {
+        {"Java heap space", EXHAUSTED_HEAP},
+        {"GC overhead limit", EXHAUSTED_HEAP},
+        {"Metaspace", EXHAUSTED_METASPACE},
+        {"Compressed class space", EXHAUSTED_CLASS_SPACE},
+        {"Requested array size", EXHAUSTED_ARRAY_LIMIT},
+    };
+    ARRAY_EACH(known, messages)
+        if (text_starts_with(message, known->start))
+            return known->resource;
+    return EXHAUSTED_OTHER;
+}
+
+/* What the error handler was called with. */
+struct fatal_error {
+    uint32_t id; /* 0 if unknown */
+    char message[256], detail[1024];
+};
+
+static void classify(const struct fatal_error *error, struct arena *arena, struct ending *ending)
+{
+    const char *prefix = strstr(error->detail, OUT_OF_MEMORY_PREFIX);
+    if (prefix) {
+        ending->kind = ENDING_OUT_OF_MEMORY;
+        ending->message = arena_text(arena, prefix + strlen(OUT_OF_MEMORY_PREFIX));
+        ending->exhausted = resource_named(ending->message);
+        return;
+    }
+    ending->kind = ENDING_FATAL_ERROR;
+    ending->signal = error->id && error->id < NSIG ? signal_name(arena, error->id) : NULL;
+    if (error->id >= ID_NO_MALLOC && error->id <= ID_NO_MPROTECT)
+        ending->exhausted = EXHAUSTED_NATIVE_MEMORY;
+    if (*error->message || *error->detail)
+        ending->message = arena_printf(arena, "%s%s%s", error->message,
+                                       *error->message && *error->detail ? ": " : "", error->detail);
+}
+
+static struct error *read_fatal_error(const struct ending_layout *l, struct target *target,
+                                      struct fatal_error *error)
+{
+    struct reader r = reader_on(target);
+    uint64_t message = 0, detail = l->detail.address;
+    if (PRESENT(l->first_error)) {
+        uint64_t object = read_variable(&r, l->first_error);
+        error->id = (uint32_t)read_field(&r, object, l->object_id);
+        message = read_field(&r, object, l->object_message);
+        detail = read_field(&r, object, l->object_detail);
+    } else {
+        error->id = (uint32_t)read_variable(&r, l->id);
+        message = read_variable(&r, l->message);
+    }
+    reader_require(&r, error->id < NSIG || error->id - ID_INTERNAL_ERROR < 16,
+                   "its id is neither a signal nor an error");
+    if (message)
+        read_string(&r, message, error->message, sizeof error->message);
+    if (detail)
+        read_string(&r, detail, error->detail, sizeof error->detail);
+    if (r.failed)
+        *error = (struct fatal_error){0};
+    return reader_finish(&r, "the error handler's record");
+}
+
+/* Without symbols, the one message that matters most can still be found in the handler's static buffer. */
+static struct error *find_fatal_error(const struct jvm *jvm, struct fatal_error *error)
+{
+    uint64_t text = static_text_find(jvm, OUT_OF_MEMORY_PREFIX);
+    if (!text)
+        return error_new(ERROR_LAYOUT, "the kind of error takes libjvm.so's symbols; supply them with --jdk "
+                                       "or --debuginfo, or see the hs_err file");
+    struct reader r = reader_on(jvm->target);
+    read_string(&r, text, error->detail, sizeof error->detail);
+    return reader_finish(&r, "the error handler's message");
+}
+
+static void name_culprit(struct vm_state *state, uint64_t java_thread)
+{
+    struct ending *ending = &state->ending;
+    for (const struct vm_thread *thread = state->threads; thread < state->threads + state->thread_count;
+         thread++) {
+        if (java_thread ? thread->address == java_thread
+                        : ending->tid != UNKNOWN && thread->tid == ending->tid) {
+            ending->thread_name = thread->name;
+            ending->tid = thread->tid;
+        }
+    }
+}
+
+static const char *describe_cause(const struct ending *ending, struct arena *arena)
+{
+    if (ending->kind == ENDING_OUT_OF_MEMORY)
+        return arena_printf(arena, "OutOfMemoryError: %s", ending->message);
+    if (ending->exhausted == EXHAUSTED_NATIVE_MEMORY)
+        return arena_printf(arena, "a lack of native memory (%s)",
+                            ending->message ? ending->message : "no details");
+    if (ending->kind == ENDING_FATAL_ERROR && ending->signal)
+        return arena_printf(arena, "a crash (%s)", ending->signal);
+    if (ending->kind == ENDING_FATAL_ERROR)
+        return ending->message ? arena_printf(arena, "an internal error (%s)", ending->message)
+                               : "a fatal error";
+    return ending->signal;
+}
+
+static const char *summarize(const struct ending *ending, bool is_live, struct arena *arena)
+{
+    const char *where = "";
+    if (ending->thread_name)
+        where = arena_printf(arena, ", in thread \"%s\"", ending->thread_name);
+    else if (ending->tid != UNKNOWN && ending->kind != ENDING_SIGNAL)
+        where = arena_printf(arena, ", in thread %" PRIu64, ending->tid);
+    return arena_printf(arena, "The JVM %s %s%s.", is_live ? "is going down with" : "was ended by",
+                        describe_cause(ending, arena), where);
+}
+
+static struct error *read_signal(const struct state_reading *reading, struct ending *ending)
+{
+    struct target *target = reading->jvm->target;
+    int number = target_facts(target)->signal;
+    if (!number)
+        return NULL;
+    ending->kind = ENDING_SIGNAL;
+    ending->signal = signal_name(reading->snapshot->arena, (uint32_t)number);
+    const struct native_thread *threads = NULL;
+    size_t count = 0;
+    TRY(target_threads(target, &threads, &count));
+    ending->tid = count ? threads[0].tid : UNKNOWN;
+    return NULL;
+}
+
+static struct error *read_ending(const void *layout, struct state_reading *reading)
+{
+    const struct ending_layout *l = layout;
+    struct snapshot *snapshot = reading->snapshot;
+    struct ending *ending = &reading->state->ending;
+    TRY(notes_absorb(&snapshot->notes, "the last thread", read_signal(reading, ending)));
+
+    struct reader r = reader_on(reading->jvm->target);
+    uint64_t tid = PRESENT(l->tid) ? read_variable(&r, l->tid) : UNKNOWN;
+    uint64_t thread = PRESENT(l->thread) ? read_variable(&r, l->thread) : 0;
+    struct error *problem = reader_finish(&r, "whether the error handler ran");
+    if (!problem && (tid != UNKNOWN || thread)) {
+        struct fatal_error error = {0};
+        problem =
+            PRESENT(l->tid) ? read_fatal_error(l, r.target, &error) : find_fatal_error(reading->jvm, &error);
+        classify(&error, snapshot->arena, ending);
+        ending->tid = tid == UNKNOWN ? ending->tid : tid;
+    } else if (!problem && ending->kind == ENDING_SIGNAL && !PRESENT(l->tid) && !PRESENT(l->thread)) {
+        problem = error_new(ERROR_LAYOUT, "whether an error came before the signal takes libjvm.so's "
+                                          "symbols; supply them with --debuginfo");
+    }
+    if (ending->kind != ENDING_NONE) {
+        name_culprit(reading->state, thread);
+        ending->summary = summarize(ending, snapshot->jvm.is_live, snapshot->arena);
+    }
+    return problem;
+}
+
+const struct state_section ending_section = {"what ended the JVM", sizeof(struct ending_layout), bind_ending,
+                                             read_ending};
