@@ -1,4 +1,5 @@
-# `make` builds $(BUILD)/gcatlas. Tests, lint and benchmarks are in tests/tests.mk.
+# `make` builds $(BUILD)/gcatlas. Installing is in cmd/packaging/packaging.mk; tests, lint and benchmarks
+# are in tests/tests.mk.
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -14,7 +15,7 @@ PROJECT_LIBS := -lelf -ljansson -lncursesw -ltinfo -lzstd -llzma -llz4 -lz -lm
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS)
 
-SOURCES := $(sort $(shell find cmd inspect symbols ui -name '*.c'))
+SOURCES := $(sort $(shell find cmd inspect symbols ui -name '*.c' ! -path 'cmd/packaging/*'))
 PROFILES := $(sort $(wildcard symbols/profiles/*.profile))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/profile_texts.o
 LIBRARY := $(BUILD)/libgcatlas.a
@@ -47,4 +48,5 @@ clean:
 	rm -rf $(BUILD)
 
 -include $(OBJECTS:.o=.d)
+include cmd/packaging/packaging.mk
 -include tests/tests.mk

@@ -18,7 +18,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/support/*.
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.o) $(UNIT_SUPPORT)
 UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: test sanitize unit unit-programs demo bench
+.PHONY: test test-shipping sanitize unit unit-programs demo bench
 
 test:
 	@$(INSTALL_PACKAGES) build test
@@ -27,6 +27,11 @@ test:
 	@$(MAKE) -s $(IN_PARALLEL) all unit-programs
 	@$(MAKE) -s unit
 	$(RUN_PYTHON) -m pytest -q -n $(JOBS) --dist loadfile $(PYTEST_FLAGS) $(TESTS)
+
+# Builds the last commit afresh, twice, which is too slow to be part of `make test`.
+test-shipping:
+	@$(INSTALL_PACKAGES) build test shipping jdk
+	$(RUN_PYTHON) -m pytest -q $(PYTEST_FLAGS) tests/shipping
 
 # The exit status is one that gcatlas never gives, for tests that cannot see its stderr.
 sanitize:

@@ -6,7 +6,7 @@ LINT_C = $(filter %.c,$(FILES))
 LINT_C_AND_H = $(filter %.c %.h,$(FILES))
 LINT_PYTHON = $(filter %.py,$(FILES))
 LINT_TYPED_PYTHON = $(filter tests/bench/% tests/harness/% tests/scripts/% %/structure.py,$(LINT_PYTHON))
-LINT_SHELL = $(filter %.sh .ci/run,$(FILES))
+LINT_SHELL = $(filter %.sh %.bash .ci/run,$(FILES))
 
 CPPCHECK := cppcheck --quiet --error-exitcode=1 --inline-suppr --std=c11 --library=gnu --library=posix \
 	--enable=warning,style,performance,portability --suppressions-list=.cppcheck-suppressions \
