@@ -63,7 +63,7 @@ def package(clone):
 
 
 def test_package_installs_and_reads_a_jvm(package, jvm, tmp_path):
-    # A root of its own, with a copy of this machine's package list for the dependencies.
+    # A root of its own, with this machine's package list to meet the dependencies.
     database = tmp_path / "var/lib/dpkg"
     for directory in ("info", "updates"):
         (database / directory).mkdir(parents=True)
