@@ -8,9 +8,12 @@ PKG_CONFIG ?= pkg-config
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
 	-Wwrite-strings -Wvla -Wconversion -Wno-sign-conversion
-PROJECT_CPPFLAGS := -I. -D_GNU_SOURCE -DGCATLAS_VERSION='"$(VERSION)"'
+# Debian 12's libdwarf has no pkg-config file; later ones keep their headers in a versioned directory.
+DWARF_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libdwarf 2>/dev/null))
+DWARF_LIBS := $(shell $(PKG_CONFIG) --libs libdwarf 2>/dev/null || echo -ldwarf)
+PROJECT_CPPFLAGS := -I. $(DWARF_CFLAGS) -D_GNU_SOURCE -DGCATLAS_VERSION='"$(VERSION)"'
 PROJECT_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(if $(WERROR),-Werror)
-PROJECT_LIBS := -lelf -ljansson -lncursesw -ltinfo -lzstd -llzma -llz4 -lz -lm
+PROJECT_LIBS := $(DWARF_LIBS) -lelf -ljansson -lncursesw -ltinfo -lzstd -llzma -llz4 -lz -lm
 
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS)
