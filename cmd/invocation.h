@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/command.h"
+#include "cmd/progress_line.h"
 #include "inspect/capture.h"
 #include "ui/report/report.h"
 
@@ -28,14 +29,14 @@ struct invocation {
     unsigned threads;
     uint64_t memory_limit; /* 0 if not given */
 
-    struct arena *arena;       /* lives until the program ends */
-    struct notes notes;        /* printed on stderr at the end */
-    struct progress *progress; /* drawn on stderr if that is a terminal; Ctrl-C cancels it */
+    struct arena *arena;                 /* lives until the program ends */
+    struct notes notes;                  /* printed on stderr at the end */
+    struct progress *progress;           /* drawn on stderr if that is a terminal; Ctrl-C cancels it */
+    struct progress_line *progress_line; /* may be NULL */
 };
 
-/* `arguments` are those after the command's name. Choices and operand counts are checked here. */
-MUST_CHECK struct error *invocation_parse(struct invocation *invocation, char *const *arguments,
-                                          size_t count);
+/* Turns the options that commands share, the environment and the terminal into the settings above. */
+MUST_CHECK struct error *invocation_settle(struct invocation *invocation);
 
 bool option_given(const struct invocation *invocation, const char *name);
 /* The last one given, or NULL. */

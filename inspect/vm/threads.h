@@ -7,6 +7,7 @@ struct thread_layout {
     struct variable thread_array, first_thread; /* one of the two exists */
     struct field array_length, array_threads, next_thread;
     struct field os_thread, thread_id, state, stack_base, stack_size, anchor, last_java_sp, thread_object;
+    bool object_is_handle;
 };
 
 struct java_thread {

@@ -13,7 +13,7 @@
 #define AUTO_VECTOR AUTO_FREE
 
 #define VECTOR_EACH(item, vector) \
-    for (__typeof__ (&(vector)->items[0])(item) = (vector)->items; \
+    for (__typeof__(*(vector)->items) *(item) = (vector)->items; \
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 /* Evaluates to NULL, or to the out-of-memory error: TRY(vector_push(&numbers, 7)). */
