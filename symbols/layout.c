@@ -2,6 +2,8 @@
 
 #include "symbols/base/name_index.h"
 #include "symbols/base/text.h"
+#include "symbols/debug_symbols.h"
+#include "symbols/dwarf/facts.h"
 #include "symbols/profile.h"
 #include "symbols/profiles/profile_texts.h"
 
@@ -15,6 +17,7 @@ struct layout {
     struct layout_options options;
     struct notes *notes;
     const struct vmstructs *exports;
+    struct debug_symbols debug;
     struct profile_rows rows;
     struct name_index usable_rows, refused_rows; /* positions count aliases: row * MAX_ALIASES + alias */
     VECTOR(struct fact) in_use;
@@ -31,6 +34,9 @@ struct error *layout_create(const struct memory_source *memory, const struct lib
     if (!created->arena)
         return error_no_memory();
     TRY(vmstructs_read(memory, library, created->arena, &created->exports));
+    created->debug =
+        (struct debug_symbols){.library = library, .options = &created->options, .arena = created->arena};
+    TRY(debug_symbols_start(&created->debug, notes));
     *layout = TAKE(created);
     return NULL;
 }
@@ -39,6 +45,7 @@ void layout_destroy(struct layout *layout)
 {
     if (!layout)
         return;
+    debug_symbols_release(&layout->debug);
     vector_free(&layout->rows);
     vector_free(&layout->in_use);
     arena_destroy(layout->arena);
@@ -94,12 +101,23 @@ static void mangle(const char *prefix, const char *name, char *out, size_t size)
         (void)snprintf(out + length, size - length, "E");
 }
 
+/* libjvm.so itself, or its debug file if it is stripped or not at hand. May be NULL. */
+static struct elf_file *file_with_symbols(struct layout *layout)
+{
+    struct elf_file *file = layout->library->file;
+    if (file && elf_file_has_symtab(file))
+        return file;
+    struct elf_file *debug_file = debug_symbols_file(&layout->debug);
+    return debug_file && elf_file_has_symtab(debug_file) ? debug_file : file;
+}
+
 static bool find_symbol(struct layout *layout, const char *name, struct symbol *symbol)
 {
     const struct library *library = layout->library;
-    if (!library->file)
+    struct elf_file *file = file_with_symbols(layout);
+    if (!file)
         return loaded_elf_find_symbol(&layout->memory, &library->loaded, name, symbol);
-    if (!elf_file_find_symbol(library->file, name, symbol))
+    if (!elf_file_find_symbol(file, name, symbol))
         return false;
     symbol->address += library->loaded.base;
     return true;
@@ -127,6 +145,11 @@ static bool find_in_symtab(struct layout *layout, enum fact_kind kind, const cha
     return true;
 }
 
+static bool find_in_dwarf(struct layout *layout, enum fact_kind kind, const char *name, struct fact *fact)
+{
+    return layout->debug.types && catalog_find_fact(layout->debug.types, kind, name, fact);
+}
+
 static bool find_in_profiles(struct layout *layout, enum fact_kind kind, const char *name, struct fact *fact)
 {
     const struct profile_row *row = find_row(layout, &layout->usable_rows, name);
@@ -142,8 +165,8 @@ static bool find_in_profiles(struct layout *layout, enum fact_kind kind, const c
 
 static bool resolve(struct layout *layout, const struct need *need, struct fact *fact)
 {
-    static bool (*const sources[])(struct layout *, enum fact_kind, const char *,
-                                   struct fact *) = {find_exported, find_in_symtab, find_in_profiles};
+    static bool (*const sources[])(struct layout *, enum fact_kind, const char *, struct fact *) = {
+        find_exported, find_in_symtab, find_in_dwarf, find_in_profiles};
     ARRAY_EACH(find, sources)
         for (size_t i = 0; i < MAX_ALIASES && need->names[i]; i++)
             if ((*find)(layout, need->kind, need->names[i], fact))
@@ -181,27 +204,47 @@ static void store(const struct fact *fact, void *slot)
     }
 }
 
-static const char *why_missing(const struct layout *layout, const struct need *need)
+static const char *why_no_profile(const struct layout *layout, const struct need *need)
 {
-    const struct library *library = layout->library;
-    if (need->kind == FACT_VARIABLE && !library->file && library->file_problem)
-        return library->file_problem;
-    if (need->kind == FACT_VARIABLE && library->file && !elf_file_has_symtab(library->file))
-        return "libjvm.so is stripped of its symbols; supply its debug file with --debuginfo";
     if (layout->options.no_builtin)
-        return "--layouts leaves out the built-in profiles; allow them, or supply debug symbols with "
-               "--debuginfo";
+        return "--layouts leaves out the built-in profiles";
     for (size_t i = 0; i < MAX_ALIASES && need->names[i]; i++) {
         const struct profile_row *row = find_row(layout, &layout->refused_rows, need->names[i]);
         if (row)
-            return arena_printf(layout->arena, "%s; supply this build's debug symbols with --debuginfo",
-                                row->refusal);
+            return row->refusal;
     }
-    return "no built-in profile covers this JDK; supply its debug symbols with --debuginfo";
+    return "no built-in profile covers this JDK";
+}
+
+static const char *why_missing(struct layout *layout, const struct need *need)
+{
+    if (need->kind != FACT_VARIABLE)
+        return arena_printf(layout->arena, "%s; %s", why_no_profile(layout, need),
+                            layout->debug.types ? "its debug symbols have no such name either"
+                                                : layout->debug.problem);
+    const struct elf_file *file = file_with_symbols(layout);
+    if (file && elf_file_has_symtab(file))
+        return "libjvm.so has no such symbol either";
+    if (!file && layout->library->file_problem)
+        return layout->library->file_problem;
+    return arena_printf(layout->arena, "libjvm.so is stripped of its symbols; %s",
+                        layout->debug.problem ? layout->debug.problem : "so is its debug file");
+}
+
+/* Reading DWARF can take seconds, so it waits until something cannot be done without. */
+static struct error *load_dwarf_if_needed(struct layout *layout, const struct need *needs, size_t count)
+{
+    for (const struct need *need = needs; need < needs + count && !layout->debug.types_sought; need++) {
+        struct fact fact;
+        if (need->required && need->kind != FACT_VARIABLE && !resolve(layout, need, &fact))
+            TRY(debug_symbols_load_types(&layout->debug));
+    }
+    return NULL;
 }
 
 struct error *layout_bind(struct layout *layout, const struct need *needs, size_t count, void *bound)
 {
+    TRY(load_dwarf_if_needed(layout, needs, count));
     const struct need *first_missing = NULL;
     const char *missing = "";
     for (const struct need *need = needs; need < needs + count; need++) {
@@ -260,6 +303,19 @@ const struct fact *layout_facts_in_use(const struct layout *layout, size_t *coun
 {
     *count = layout->in_use.count;
     return layout->in_use.items;
+}
+
+struct error *layout_open_sources(struct layout *layout, bool with_dwarf, struct layout_sources *sources)
+{
+    if (with_dwarf)
+        TRY(debug_symbols_load_types(&layout->debug));
+    *sources = (struct layout_sources){layout->exports, &layout->rows, &layout->debug};
+    return NULL;
+}
+
+bool layout_find_variable(struct layout *layout, const char *name, struct fact *fact)
+{
+    return resolve(layout, &(struct need){.kind = FACT_VARIABLE, .names = {name}}, fact);
 }
 
 const char *origin_name(enum origin origin)

@@ -131,4 +131,16 @@ struct fact {
 
 /* Every fact that was bound or recorded so far, once each. */
 const struct fact *layout_facts_in_use(const struct layout *layout, size_t *count);
+
+/* What facts are taken from, for `gcatlas symbols` to list and compare. */
+struct layout_sources {
+    const struct vmstructs *exports;
+    const struct profile_rows *profiles;
+    const struct debug_symbols *debug;
+};
+MUST_CHECK struct error *layout_open_sources(struct layout *layout, bool with_dwarf,
+                                             struct layout_sources *sources);
+/* One variable by a name that is known only at run time. It is not recorded as in use. */
+bool layout_find_variable(struct layout *layout, const char *name, struct fact *fact);
+
 const char *origin_name(enum origin origin);

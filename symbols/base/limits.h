@@ -18,7 +18,10 @@ enum {
     MAX_LIST_LENGTH = 1 << 24,
     MAX_NAME_BYTES = 1 << 10,
     MAX_TEXT_BYTES = 1 << 14,
+    MAX_DEBUG_NAMES = 1 << 21,
+    MAX_TYPE_DEPTH = 32,
     MAX_WARNINGS = 64,
 };
 
 #define MAX_HEAP_BYTES ((uint64_t)1 << 45)
+#define MAX_DEBUG_SECTION_BYTES ((uint64_t)1 << 32)
