@@ -184,9 +184,14 @@ static void record(struct layout *layout, struct fact fact)
     error_destroy(vector_push(&layout->in_use, fact));
 }
 
+uint8_t fact_read_width(const struct fact *fact)
+{
+    return fact->size == 1 || fact->size == 2 || fact->size == 4 ? (uint8_t)fact->size : 8;
+}
+
 static void store(const struct fact *fact, void *slot)
 {
-    uint8_t width = fact->size == 1 || fact->size == 2 || fact->size == 4 ? (uint8_t)fact->size : 8;
+    uint8_t width = fact_read_width(fact);
     uint8_t origin = (uint8_t)fact->origin;
     switch (fact->kind) {
     case FACT_FIELD:
@@ -305,12 +310,9 @@ const struct fact *layout_facts_in_use(const struct layout *layout, size_t *coun
     return layout->in_use.items;
 }
 
-struct error *layout_open_sources(struct layout *layout, bool with_dwarf, struct layout_sources *sources)
+struct layout_sources layout_sources(struct layout *layout)
 {
-    if (with_dwarf)
-        TRY(debug_symbols_load_types(&layout->debug));
-    *sources = (struct layout_sources){layout->exports, &layout->rows, &layout->debug};
-    return NULL;
+    return (struct layout_sources){layout->exports, &layout->rows, &layout->debug};
 }
 
 bool layout_find_variable(struct layout *layout, const char *name, struct fact *fact)
@@ -325,4 +327,13 @@ const char *origin_name(enum origin origin)
         [ORIGIN_DWARF] = "dwarf", [ORIGIN_BUILTIN] = "builtin",   [ORIGIN_SHAPE] = "shape",
     };
     return names[origin];
+}
+
+const char *fact_kind_name(enum fact_kind kind)
+{
+    static const char *const names[] = {[FACT_FIELD] = "field",
+                                        [FACT_VARIABLE] = "variable",
+                                        [FACT_CONSTANT] = "constant",
+                                        [FACT_TYPE_SIZE] = "size"};
+    return names[kind];
 }

@@ -136,11 +136,13 @@ const struct fact *layout_facts_in_use(const struct layout *layout, size_t *coun
 struct layout_sources {
     const struct vmstructs *exports;
     const struct profile_rows *profiles;
-    const struct debug_symbols *debug;
+    struct debug_symbols *debug;
 };
-MUST_CHECK struct error *layout_open_sources(struct layout *layout, bool with_dwarf,
-                                             struct layout_sources *sources);
+struct layout_sources layout_sources(struct layout *layout);
 /* One variable by a name that is known only at run time. It is not recorded as in use. */
 bool layout_find_variable(struct layout *layout, const char *name, struct fact *fact);
 
 const char *origin_name(enum origin origin);
+const char *fact_kind_name(enum fact_kind kind);
+/* The `width` of a field or variable that is bound to this fact. */
+uint8_t fact_read_width(const struct fact *fact);

@@ -44,6 +44,8 @@ static struct error *parse_number(const char *word, int64_t *number)
 
 static const char *contradiction(const struct parser *parser, unsigned column)
 {
+    if (!parser->subject->exports)
+        return NULL;
     VECTOR_EACH(entry, &parser->table) {
         if (entry->row.is_trait || !(entry->given >> column & 1))
             continue;

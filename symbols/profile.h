@@ -23,7 +23,7 @@ struct profile_rows {
 struct profile_subject {
     unsigned feature;
     const char *architecture;
-    const struct vmstructs *exports;
+    const struct vmstructs *exports; /* NULL: no column is checked */
 };
 
 /*

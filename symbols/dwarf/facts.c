@@ -128,3 +128,13 @@ bool catalog_find_fact(const struct catalog *catalog, enum fact_kind kind, const
     snprintf(type, sizeof type, "%.*s", (int)(colon - 1 - name), name);
     return find_in_named_types(catalog, type, colon + 1, fact);
 }
+
+bool catalog_find_aliased_fact(const struct catalog *catalog, enum fact_kind kind,
+                               const char *const names[MAX_ALIASES], struct fact *fact)
+{
+    for (size_t i = 0; i < MAX_ALIASES && names[i]; i++) {
+        if (catalog_find_fact(catalog, kind, names[i], fact))
+            return true;
+    }
+    return false;
+}

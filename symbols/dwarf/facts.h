@@ -11,3 +11,6 @@
  */
 bool catalog_find_fact(const struct catalog *catalog, enum fact_kind kind, const char *name,
                        struct fact *fact);
+/* By the first of a row's names that is found. */
+bool catalog_find_aliased_fact(const struct catalog *catalog, enum fact_kind kind,
+                               const char *const names[MAX_ALIASES], struct fact *fact);
