@@ -16,6 +16,9 @@ DOCUMENTS := $(wildcard README.md) $(sort $(shell find docs -type f))
 
 .PHONY: install uninstall deb static
 
+# Part of plain `make`, so that `sudo make install` has nothing left to build as root.
+all: $(GENERATED)
+
 $(GENERATOR): $(GENERATOR_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
@@ -23,7 +26,7 @@ $(GENERATOR): $(GENERATOR_OBJECTS) $(LIBRARY)
 $(GENERATED): $(BUILD)/packaging/gcatlas.%: cmd/packaging/template.% $(GENERATOR)
 	sed 's/@VERSION@/$(VERSION)/' $< | $(GENERATOR) $* >$@
 
-install: all $(GENERATED)
+install: all
 	$(INSTALL) -D -m 755 $(BUILD)/gcatlas "$(DESTDIR)$(BINDIR)/gcatlas"
 	$(INSTALL) -D -m 644 $(BUILD)/packaging/gcatlas.man "$(DESTDIR)$(MANDIR)/man1/gcatlas.1"
 	$(INSTALL) -D -m 644 $(BUILD)/packaging/gcatlas.bash "$(DESTDIR)$(BASHDIR)/gcatlas"

@@ -51,7 +51,7 @@ def options_by_command(prefix):
     names = re.findall(r"^  ([a-z]+)  ", section, re.M)
     assert {"report", "regions"} <= set(names)
     helps = {name: gcatlas(name, "--help", binary=binary).stdout for name in names}
-    pattern = re.compile(r"^ +(?:-\w, )?(--[a-z-]+)", re.M)
+    pattern = re.compile(r"^  (?:-\w, )?(--[a-z-]+)", re.M)
     return {name: {"--help", *pattern.findall(text)} for name, text in helps.items()}
 
 
