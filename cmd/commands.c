@@ -2,9 +2,11 @@
 
 extern const struct command report_command;
 extern const struct command regions_command;
+extern const struct command symbols_command;
 
 const struct command *const commands[] = {
     &report_command,
     &regions_command,
+    &symbols_command,
     NULL,
 };

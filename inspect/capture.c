@@ -177,3 +177,14 @@ struct error *inspector_capture(struct inspector *inspector, const struct captur
     TRY(check_pause(inspector, request, work_ms));
     return capture_live(inspector, request, snapshot);
 }
+
+struct error *inspector_identify(const struct inspector *inspector, struct snapshot **snapshot)
+{
+    *snapshot = snapshot_create();
+    if (!*snapshot)
+        return error_no_memory();
+    parts_read_summary(inspector->readers, *snapshot);
+    if ((*snapshot)->jvm.is_live)
+        (*snapshot)->pause_ms = 0;
+    return NULL;
+}

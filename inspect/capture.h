@@ -36,3 +36,6 @@ MUST_CHECK struct error *inspector_create(struct jvm *jvm, struct inspector **in
  */
 MUST_CHECK struct error *inspector_capture(struct inspector *inspector, const struct capture_request *request,
                                            struct snapshot **snapshot);
+
+/* A snapshot with only the summary of the JVM, which is not stopped for it. */
+MUST_CHECK struct error *inspector_identify(const struct inspector *inspector, struct snapshot **snapshot);
