@@ -101,7 +101,7 @@ void map_layout_legend(const struct map *map, struct pen *pen)
     pen_end_line(pen);
 }
 
-static unsigned widest_label(const struct map *map)
+unsigned map_label_width(const struct map *map)
 {
     size_t widest = 0;
     for (size_t i = 1; i < map->tile_count; i++) {
@@ -115,7 +115,7 @@ static unsigned widest_label(const struct map *map)
 
 void map_layout(const struct map *map, struct pen *pen)
 {
-    unsigned label_width = widest_label(map);
+    unsigned label_width = map_label_width(map);
     unsigned margin = pen->indent + label_width + 1;
     unsigned row_cells =
         map_round_row((unsigned)min_u64(pen->width > margin ? pen->width - margin : 1, LONGEST_ROW));

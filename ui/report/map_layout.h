@@ -15,6 +15,7 @@ size_t map_tiles_per_cell(const struct map *map, size_t cells);
 unsigned map_round_row(unsigned cells);
 /* The index of a tile's region, or its address where tiles are not regions. */
 struct phrase map_tile_label(const struct map *map, size_t tile);
+unsigned map_label_width(const struct map *map);
 /* "1 cell = 4 regions of 2 MB" */
 struct phrase map_scale(const struct map *map, size_t tiles_per_cell);
 /* `counts` has room for every value of a tile's `legend`. */

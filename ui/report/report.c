@@ -70,6 +70,8 @@ struct error *report_print(const struct report *report, const struct report_styl
         error = print_json(report, &choice, out);
     else if (style->format == FORMAT_CSV)
         print_csv(report->sheet, &choice, out);
+    else if (style->format == FORMAT_HTML)
+        print_html(report, &choice, out);
     else
         print_text(report, style, &choice, out);
     table_order_free(&choice.order);

@@ -174,3 +174,14 @@ void table_layout_row(const struct table *table, const struct table_layout *layo
         start = (unsigned)max_u64(start + column->width, pen->column) + GAP;
     }
 }
+
+size_t table_layout_column_at(const struct table *table, const struct table_layout *layout, unsigned offset)
+{
+    size_t i = 0;
+    for (unsigned end = 0; i < table->column_count; i++) {
+        end += layout->columns[i].width ? layout->columns[i].width + GAP : 0;
+        if (offset < end)
+            break;
+    }
+    return i;
+}

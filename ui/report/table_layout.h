@@ -22,6 +22,8 @@ void table_layout_header(const struct table *table, const struct table_layout *l
                          struct pen *pen);
 void table_layout_row(const struct table *table, const struct table_layout *layout, size_t index,
                       struct pen *pen);
+/* `offset` counts from the indent. Past the last column, gives the number of columns. */
+size_t table_layout_column_at(const struct table *table, const struct table_layout *layout, unsigned offset);
 /* A bar and its percent cell, which takes BAR_PERCENT_COLUMNS more. */
 void draw_bar_value(struct pen *pen, struct value value, unsigned bar_columns);
 
