@@ -1,5 +1,7 @@
 #include "inspect/objects/class_table.h"
 
+#include "symbols/base/text.h"
+
 #include <string.h>
 
 /* How headers spell the class, or 0 if they cannot: interfaces may lie outside the class space. */
@@ -27,7 +29,7 @@ static uint32_t fixed_bytes(const struct java_class *class)
     return varies ? 0 : class->base_bytes;
 }
 
-static struct error *index_holders(struct class_table *table, struct arena *arena)
+struct error *class_table_index_holders(struct class_table *table, struct arena *arena)
 {
     struct holder_entry *holders = ARENA_NEW(arena, struct holder_entry, table->loader_count + 1);
     if (!holders)
@@ -41,25 +43,37 @@ static struct error *index_holders(struct class_table *table, struct arena *aren
     return NULL;
 }
 
-struct error *class_table_index(struct class_table *table, const struct object_format *format,
-                                struct arena *arena)
+static struct class_slot *create_slots(struct class_table *table, struct arena *arena)
 {
     unsigned bits = floor_log2(table->count + 1) + 2;
-    size_t capacity = ((size_t)1 << bits) + table->count + 1;
-    struct class_slot *by_key = ARENA_NEW(arena, struct class_slot, capacity);
-    struct class_slot *by_address = ARENA_NEW(arena, struct class_slot, capacity);
-    if (!by_key || !by_address)
-        return error_no_memory();
     table->slot_shift = 64 - bits;
+    return ARENA_NEW(arena, struct class_slot, ((size_t)1 << bits) + table->count + 1);
+}
+
+struct error *class_table_index_addresses(struct class_table *table, struct arena *arena)
+{
+    struct class_slot *slots = create_slots(table, arena);
+    if (!slots)
+        return error_no_memory();
+    for (uint32_t i = 0; i < table->count; i++)
+        insert_slot(slots, table->slot_shift, (struct class_slot){table->classes[i].address, i, 0});
+    table->slots_by_address = slots;
+    return NULL;
+}
+
+struct error *class_table_index_headers(struct class_table *table, const struct object_format *format,
+                                        struct arena *arena)
+{
+    struct class_slot *slots = create_slots(table, arena);
+    if (!slots)
+        return error_no_memory();
     for (uint32_t i = 0; i < table->count; i++) {
         const struct java_class *class = &table->classes[i];
-        insert_slot(by_key, table->slot_shift,
+        insert_slot(slots, table->slot_shift,
                     (struct class_slot){class_key(format, class->address), i, fixed_bytes(class)});
-        insert_slot(by_address, table->slot_shift, (struct class_slot){class->address, i, 0});
     }
-    table->slots = by_key;
-    table->slots_by_address = by_address;
-    return index_holders(table, arena);
+    table->slots = slots;
+    return NULL;
 }
 
 const struct java_class *class_at(const struct class_table *table, uint64_t klass)
@@ -83,6 +97,8 @@ const struct java_class *class_super(const struct class_table *table, const stru
 
 const struct class_loader *loader_held_by(const struct class_table *table, uint64_t holder)
 {
+    if (table->holder_count == 0)
+        return NULL;
     const struct holder_entry *entry =
         bsearch(&holder, table->holders, table->holder_count, sizeof *entry, compare_leading_u64);
     return entry ? &table->loaders[entry->loader] : NULL;
@@ -102,4 +118,17 @@ bool class_name_matches(const char *name, const char *typed)
     if (typed_length == 0 || typed_length > length || strcmp(name + length - typed_length, typed) != 0)
         return false;
     return typed_length == length || strchr(".$", name[length - typed_length - 1]);
+}
+
+struct error *unknown_class_error(const struct class_table *table, const char *typed)
+{
+    struct suggestion suggestion = {.typed = typed};
+    for (size_t i = 0; i < table->count; i++) {
+        const char *name = table->classes[i].name, *dot = strrchr(name, '.');
+        suggestion_consider(&suggestion, dot && !strchr(typed, '.') ? dot + 1 : name);
+    }
+    if (suggestion.best)
+        return error_new(ERROR_USAGE, "no class '%s' is loaded; did you mean %s?", typed, suggestion.best);
+    return error_new(ERROR_USAGE,
+                     "no class '%s' is loaded; `gcatlas histogram` lists those that have objects", typed);
 }

@@ -90,16 +90,17 @@ struct class_table {
     size_t loader_count;
     struct special_offsets offsets;
 
-    /* Made by class_table_index. */
     const struct class_slot *slots, *slots_by_address;
     unsigned slot_shift;
     const struct holder_entry *holders; /* by rising address */
     size_t holder_count;
 };
 
-/* Builds the look-up tables, once the classes and loaders are there. */
-MUST_CHECK struct error *class_table_index(struct class_table *table, const struct object_format *format,
-                                           struct arena *arena);
+/* These build the tables behind class_at, class_slot_find (once the kinds are known) and loader_held_by. */
+MUST_CHECK struct error *class_table_index_addresses(struct class_table *table, struct arena *arena);
+MUST_CHECK struct error *class_table_index_headers(struct class_table *table,
+                                                   const struct object_format *format, struct arena *arena);
+MUST_CHECK struct error *class_table_index_holders(struct class_table *table, struct arena *arena);
 
 static inline uint64_t header_class_key(const struct object_format *format, const uint8_t *header)
 {
@@ -153,3 +154,5 @@ bool class_extends(const struct class_table *table, const struct java_class *cla
 
 /* Whether a user may mean this class: by its whole name, or without its package or outer class. */
 bool class_name_matches(const char *name, const char *typed);
+/* The usage error for a name that matches no class. It suggests the nearest. */
+MUST_CHECK struct error *unknown_class_error(const struct class_table *table, const char *typed);

@@ -1,0 +1,58 @@
+#include "cmd/heap_contents.h"
+
+#include "inspect/graph/contents_reader.h"
+#include "inspect/objects/walk.h"
+#include "symbols/base/parallel.h"
+
+#include <math.h>
+
+void heap_contents_destroy(struct heap_contents *contents)
+{
+    roots_free(&contents->roots);
+    if (contents->objects)
+        objects_destroy(contents->objects);
+    if (contents->snapshot)
+        snapshot_destroy(contents->snapshot);
+    free(contents);
+}
+
+static struct error *capture_contents(const struct invocation *invocation, struct source *source,
+                                      unsigned parts, struct heap_contents *contents)
+{
+    struct contents_reader reader = {
+        .objects = contents->objects,
+        .roots = &contents->roots,
+        .wants_roots = contents->has_roots,
+        .max_pause_ms = invocation->no_pause ? INFINITY : invocation->max_pause_ms,
+        .image = {.limit = memory_limit_find(invocation->memory_limit), .threads = contents->crew.threads},
+    };
+    TRY(contents_reader_bind(source->jvm, &reader));
+    const struct pause_work work = {&reader, contents_prepare, contents_copy};
+    struct capture_request request = source_request(invocation, parts | PART_HEAP);
+    request.work = &work;
+    TRY(source_capture(source, &request, &contents->snapshot));
+    contents->has_roots = reader.wants_roots;
+    contents->crew.notes = &contents->snapshot->notes;
+    return NULL;
+}
+
+struct error *source_capture_contents(const struct invocation *invocation, struct source *source,
+                                      unsigned parts, enum roots_wanted roots,
+                                      struct heap_contents **contents)
+{
+    if (!source->jvm)
+        return error_new(ERROR_FAILED, "a recording holds no objects; give a running JVM or a core");
+    AUTO(heap_contents) *result = calloc(1, sizeof *result);
+    if (!result || !(result->objects = objects_create()))
+        return error_no_memory();
+    result->has_roots = roots == ROOTS_ALWAYS;
+    result->crew.threads = invocation->threads ? invocation->threads : parallel_default_workers();
+    result->crew.progress = invocation->progress;
+    TRY(capture_contents(invocation, source, parts, result));
+    if (result->has_roots) {
+        TRY(objects_index(result->objects, &result->crew));
+        roots_confirm(result->objects, &result->roots);
+    }
+    *contents = TAKE(result);
+    return NULL;
+}

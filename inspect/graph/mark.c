@@ -1,0 +1,208 @@
+#include "inspect/graph/tracer.h"
+#include "inspect/objects/walk.h"
+#include "symbols/base/parallel.h"
+#include "symbols/base/text.h"
+
+enum {
+    ROOTS_AT_A_TIME = 256,
+    FEWEST_POOL_TASKS = 256,
+    MOST_POOL_TASKS = 1 << 20,
+    WORDS_BETWEEN_DRAINS = 64,
+    OBJECTS_BETWEEN_DRAINS = 1024,
+};
+
+/* Tracers take these seeds from shared counters, and then help each other. */
+struct round {
+    struct trace *trace;
+    const struct root *roots;
+    size_t root_count;
+    bool from_uncollected, from_overflow;
+    atomic_size_t next_root, next_span;
+    atomic_bool out_of_memory;
+};
+
+void marking_destroy(struct marking *marking)
+{
+    bitmap_free(&marking->live);
+    free(marking->by_region);
+    free(marking->by_class);
+    free(marking->loader_is_live);
+    free(marking);
+}
+
+static struct error *marking_create(const struct objects *objects, struct marking **marking)
+{
+    struct marking *result = *marking = calloc(1, sizeof *result);
+    if (!result)
+        return error_no_memory();
+    result->by_region = calloc(objects->region_count + 1, sizeof *result->by_region);
+    result->by_class = calloc(objects->classes.count + 1, sizeof *result->by_class);
+    result->loader_is_live = calloc(objects->classes.loader_count + 1, sizeof *result->loader_is_live);
+    if (!result->by_region || !result->by_class || !result->loader_is_live)
+        return error_no_memory();
+    return bitmap_create(objects->image.bit_count, &result->live);
+}
+
+static void seed_from_overflow(struct tracer *tracer, const struct bitmap *overflow,
+                               const struct image_span *span)
+{
+    for (uint64_t word = span->first_bit / 64; word < span[1].first_bit / 64; word++) {
+        /* Writing to a word that is already zero would make its page private. */
+        if (__atomic_load_n(&overflow->words[word], __ATOMIC_RELAXED))
+            for (uint64_t bits = __atomic_exchange_n(&overflow->words[word], 0, __ATOMIC_RELAXED); bits;
+                 bits &= bits - 1)
+                tracer_add(tracer, span_address(span, word * 64 + (uint64_t)__builtin_ctzll(bits)));
+        if (word % WORDS_BETWEEN_DRAINS == 0)
+            tracer_drain(tracer);
+    }
+}
+
+static void seed_from_objects(struct tracer *tracer, struct trace *trace, const struct image_span *span)
+{
+    struct object_scan scan = scan_span(trace->objects, &trace->objects->starts, span);
+    unsigned count = 0;
+    for (struct object object; !trace->pool.stopped && scan_next(&scan, &object);) {
+        if (object.class->kind != CLASS_PRIMITIVE_ARRAY)
+            tracer_add_references(tracer, &object);
+        if (++count % OBJECTS_BETWEEN_DRAINS == 0)
+            tracer_drain(tracer);
+    }
+    if (!progress_advance(trace->progress, span->end - span->start))
+        trace->pool.stopped = true;
+}
+
+static void seed_from_loaders(struct tracer *tracer, const struct class_table *table)
+{
+    for (const struct class_loader *loader = table->loaders; loader < table->loaders + table->loader_count;
+         loader++)
+        for (size_t i = 0; i < loader->handle_count; i++)
+            tracer_add(tracer, loader->handles[i]);
+}
+
+static void run_tracer(void *context, unsigned worker)
+{
+    struct round *round = context;
+    struct trace *trace = round->trace;
+    const struct image *image = &trace->objects->image;
+    struct tracer *tracer = tracer_create(trace);
+    if (!tracer) {
+        round->out_of_memory = true;
+        return;
+    }
+    if (round->from_uncollected && worker == 0)
+        seed_from_loaders(tracer, &trace->objects->classes);
+    for (size_t i; (i = atomic_fetch_add(&round->next_root, ROOTS_AT_A_TIME)) < round->root_count;) {
+        for (size_t end = min_u64(i + ROOTS_AT_A_TIME, round->root_count); i < end; i++)
+            tracer_add(tracer, round->roots[i].object);
+        tracer_drain(tracer);
+    }
+    for (size_t i;
+         (round->from_overflow || round->from_uncollected) && (i = round->next_span++) < image->span_count;)
+        if (round->from_overflow)
+            seed_from_overflow(tracer, &trace->pool.overflow, &image->spans[i]);
+        else if (!trace->options->collected[image->spans[i].position])
+            seed_from_objects(tracer, trace, &image->spans[i]);
+    tracer_finish(tracer);
+}
+
+/* Marks all that the round's seeds lead to, with more rounds for what did not fit in the pool. */
+static struct error *run_rounds(struct round *round, unsigned threads)
+{
+    struct mark_pool *pool = &round->trace->pool;
+    do {
+        pool->overflowed = false;
+        parallel_run(threads, run_tracer, round);
+        if (round->out_of_memory || pool->out_of_memory)
+            return error_no_memory();
+        *round = (struct round){.trace = round->trace, .from_overflow = true};
+    } while (pool->overflowed && !pool->stopped);
+    return NULL;
+}
+
+static struct tally marked_so_far(const struct trace *trace)
+{
+    struct tally total = {0};
+    for (size_t i = 0; i < trace->objects->classes.count; i++)
+        tally_add(&total, trace->marking->by_class[i]);
+    return total;
+}
+
+static struct error *trace_roots(struct trace *trace, const struct roots *roots, unsigned threads)
+{
+    struct marking *marking = trace->marking;
+    size_t exact = 0;
+    while (exact < roots->count && root_is_exact(&roots->items[exact]))
+        exact++;
+    bool partial = trace->options->collected != NULL;
+    trace->alone = threads == 1;
+    trace->doubtful = partial;
+    TRY(run_rounds(&(struct round){trace, roots->items, exact, .from_uncollected = partial}, threads));
+    struct tally sure = marked_so_far(trace);
+
+    trace->doubtful = true;
+    if (exact < roots->count)
+        TRY(run_rounds(&(struct round){.trace = trace,
+                                       .roots = roots->items + exact,
+                                       .root_count = roots->count - exact},
+                       threads));
+    marking->total = marked_so_far(trace);
+    marking->stack_only =
+        (struct tally){marking->total.objects - sure.objects, marking->total.bytes - sure.bytes};
+    return NULL;
+}
+
+static struct error *list_nulled_classes(const struct class_table *table, const struct nulled_fields *fields,
+                                         bool **affected)
+{
+    if (fields->count == 0)
+        return NULL;
+    *affected = calloc(table->count + 1, sizeof **affected);
+    if (!*affected)
+        return error_no_memory();
+    VECTOR_EACH(field, fields)
+        (*affected)[field->class] |= !field->is_static;
+    for (size_t i = 0; i < table->count; i++)
+        for (uint32_t super = table->classes[i].super; super != NO_CLASS; super = table->classes[super].super)
+            (*affected)[i] |= (*affected)[super];
+    return NULL;
+}
+
+static void list_live_loaders(const struct trace *trace)
+{
+    const struct class_table *table = &trace->objects->classes;
+    for (size_t i = 0; i < table->loader_count; i++)
+        trace->marking->loader_is_live[i] =
+            table->loaders[i].is_permanent || trace->options->collected ||
+            objects_bit_is_set(trace->objects, &trace->marking->live, table->loaders[i].holder);
+}
+
+struct error *mark(const struct objects *objects, const struct roots *roots,
+                   const struct mark_options *options, const struct crew *crew, struct marking **marking)
+{
+    if (options->collected && !objects->starts.words)
+        return error_new(ERROR_FAILED, "a part of this heap cannot be marked alone: %s",
+                         objects->space.not_walkable ? objects->space.not_walkable
+                                                     : "it has not been walked");
+    AUTO(marking) *result = NULL;
+    TRY(marking_create(objects, &result));
+    AUTO_FREE bool *has_nulled_field = NULL;
+    TRY(list_nulled_classes(&objects->classes, &options->without, &has_nulled_field));
+
+    struct trace trace = {objects, options, has_nulled_field, result, .progress = crew->progress};
+    size_t pool_limit = min_u64(FEWEST_POOL_TASKS + objects->image.bytes / KIB, MOST_POOL_TASKS);
+    TRY(mark_pool_init(&trace.pool, &objects->image, &result->live, pool_limit));
+    progress_begin(crew->progress, "marking", objects->image.bytes);
+    AUTO(error) *error = trace_roots(&trace, roots, crew->threads);
+    mark_pool_free(&trace.pool);
+    TRY(progress_end(crew->progress));
+    if (error)
+        return TAKE(error);
+
+    list_live_loaders(&trace);
+    if (result->broken_references)
+        notes_missing(crew->notes,
+                      "%s from live objects led to no valid object; what lay behind is counted as dead",
+                      format_counted(result->broken_references, "reference", "references").text);
+    *marking = TAKE(result);
+    return NULL;
+}
