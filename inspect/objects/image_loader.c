@@ -211,7 +211,7 @@ static struct error *note_missing(const struct objects *objects, uint64_t first_
     struct error *cause = target_explain_fault(objects->target, first_missing);
     if (!any_left)
         return error_wrap(cause, "the Java heap cannot be read");
-    char what[96];
+    char what[128];
     (void)snprintf(what, sizeof what, "the objects in %s of the heap are left out",
                    format_bytes(objects->missing_bytes).text);
     return notes_absorb(notes, what, cause);

@@ -1,0 +1,180 @@
+#include "inspect/objects/references.h"
+#include "inspect/objects/walk.h"
+#include "tests/unit/support/generated_classes.h"
+#include "tests/unit/support/generated_heap.h"
+
+#include <setjmp.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum {
+    SEEDS = 36
+};
+
+static uint8_t *writable(const struct generated_heap *generated, uint64_t address)
+{
+    return generated->objects->copies.items[0].bytes + (address - generated->heap.regions[0].start);
+}
+
+static uint64_t count_objects(const struct generated_heap *generated, struct notes *notes)
+{
+    struct tally by_class[GENERATED_CLASSES] = {0}, total = {0};
+    *notes = (struct notes){.arena = generated->objects->arena};
+    assert_null(objects_walk(generated->objects, &(struct walk_request){.by_class = by_class},
+                             &(struct crew){2, NULL, notes}));
+    ARRAY_EACH(tally, by_class)
+        tally_add(&total, *tally);
+    return total.objects;
+}
+
+static void finds_every_object_and_counts_it(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        AUTO(generated_heap) *generated = generated_heap_create(
+            (struct heap_recipe){.seed = seed, .region_bytes = seed % 7 ? 0 : 256 * KIB});
+        struct objects *objects = generated->objects;
+        struct notes notes = {.arena = objects->arena};
+        const struct crew crew = {3, NULL, &notes};
+        struct tally counted[GENERATED_CLASSES] = {0}, expected[GENERATED_CLASSES] = {0};
+        assert_null(objects_walk(objects, &(struct walk_request){.by_class = counted}, &crew));
+        assert_null(objects_index(objects, &crew));
+        assert_int_equal(notes.count, 0);
+
+        const struct generated_object *next = generated->all.items;
+        for (size_t i = 0; i < objects->image.span_count; i++) {
+            struct object_scan scan = scan_span(objects, &objects->starts, &objects->image.spans[i]);
+            for (struct object object, holder; scan_next(&scan, &object); next++) {
+                assert_int_equal(object.address, next->address);
+                assert_int_equal(object.size, next->size);
+                assert_true(
+                    object_containing(objects, &objects->starts, object.address + object.size - 1, &holder));
+                assert_int_equal(holder.address, object.address);
+                assert_ptr_equal(image_span_of_bit(&objects->image, object_bit(&object)), object.span);
+                tally_add(&expected[next->class], (struct tally){1, next->size});
+            }
+        }
+        assert_int_equal(next - generated->all.items, generated->all.count);
+        assert_memory_equal(counted, expected, sizeof expected);
+    }
+}
+
+static void the_cursor_gives_every_edge(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        AUTO(generated_heap) *generated = generated_heap_create((struct heap_recipe){.seed = seed});
+        VECTOR_EACH(expected, &generated->all) {
+            struct object object = {0};
+            uint64_t sum = 0, count = 0;
+            assert_true(object_at(generated->objects, expected->address, &object));
+            struct reference_cursor cursor = references_of(generated->objects, &object);
+            for (struct reference reference; reference_next(&cursor, &reference); count++) {
+                sum += reference.target;
+                if (reference_has_slot(&reference))
+                    assert_int_equal(object_reference(generated->objects, &object, reference.offset),
+                                     reference.target);
+            }
+            for (size_t i = 0; i < expected->edge_count; i++)
+                sum -= generated->all.items[generated->edges.items[expected->first_edge + i].to].address;
+            assert_int_equal(count, expected->edge_count);
+            assert_int_equal(sum, 0);
+        }
+    }
+}
+
+static void carries_on_after_a_damaged_object(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        AUTO(generated_heap) *generated =
+            generated_heap_create((struct heap_recipe){.seed = seed, .one_list = true});
+        const struct generated_object *victim = &generated->all.items[100];
+        memset(writable(generated, victim->address), 0xee, victim->size);
+        struct notes notes;
+        assert_int_equal(count_objects(generated, &notes), generated->all.count - 1);
+        assert_true(notes.partial);
+        assert_non_null(
+            strstr(notes.warnings[0], arena_printf(notes.arena, "%u B of the heap", (unsigned)victim->size)));
+    }
+}
+
+static void a_running_thread_may_have_an_unfinished_object(void **state)
+{
+    (void)state;
+    AUTO(generated_heap) *generated = generated_heap_create((struct heap_recipe){.one_list = true});
+    const struct generated_object *all = generated->all.items;
+    struct heap_gap gap = {all[101].address, all[110].address, all[101].address};
+    generated->objects->gaps = &gap;
+    generated->objects->gap_count = 1;
+    memset(writable(generated, all[100].address), 0, all[100].size);
+    struct notes notes;
+    assert_int_equal(count_objects(generated, &notes), generated->all.count - 10);
+    assert_true(notes.partial);
+    gap.unsettled_from = all[50].address;
+    assert_int_equal(count_objects(generated, &notes), generated->all.count - 10);
+    assert_false(notes.partial);
+}
+
+static void below_the_parsable_part_only_marked_objects_count(void **state)
+{
+    (void)state;
+    AUTO(generated_heap) *generated = generated_heap_create((struct heap_recipe){.one_list = true});
+    struct image_span *span = &generated->objects->image.spans[0];
+    const struct generated_object *all = generated->all.items;
+    uint64_t words[32] = {0};
+    const struct bitmap marks = {words, sizeof words * 8};
+    for (size_t i = 0; i < 100; i++)
+        if (i % 4)
+            memset(writable(generated, all[i].address), 0xee, all[i].size);
+        else
+            bitmap_set(&marks, (all[i].address - span->start) / 8);
+    span->parsable_from = all[100].address;
+    span->jvm_marks = words;
+    struct notes notes;
+    assert_int_equal(count_objects(generated, &notes), generated->all.count - 75);
+    assert_false(notes.partial);
+}
+
+static void a_forwarded_object_counts_only_where_its_copy_is(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 3; seed++) {
+        AUTO(generated_heap) *generated =
+            generated_heap_create((struct heap_recipe){.seed = seed, .one_list = true});
+        const struct generated_object *all = generated->all.items;
+        uint64_t forwarding = all[200].address | 3;
+        memcpy(writable(generated, all[100].address), &forwarding, sizeof forwarding);
+        generated->objects->space.headers_may_forward = generated->objects->indirect = true;
+        struct notes notes;
+        assert_int_equal(count_objects(generated, &notes), generated->all.count - 1);
+        assert_false(notes.partial);
+        assert_int_equal(objects_resolve(generated->objects, all[100].address), all[200].address);
+    }
+}
+
+static void overlapping_spans_are_refused(void **state)
+{
+    (void)state;
+    AUTO(arena) *arena = arena_create();
+    const struct image_span spans[] = {{4096, 8200, .alignment = 8}, {8192, 9000, .alignment = 8}};
+    struct image image;
+    assert_false(succeeded(image_init(&image, spans, COUNT_OF(spans), arena)));
+    assert_null(image_init(&image, spans, 0, arena));
+    assert_null(image_span_at(&image, 0));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finds_every_object_and_counts_it),
+        cmocka_unit_test(the_cursor_gives_every_edge),
+        cmocka_unit_test(carries_on_after_a_damaged_object),
+        cmocka_unit_test(a_running_thread_may_have_an_unfinished_object),
+        cmocka_unit_test(below_the_parsable_part_only_marked_objects_count),
+        cmocka_unit_test(a_forwarded_object_counts_only_where_its_copy_is),
+        cmocka_unit_test(overlapping_spans_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
