@@ -3,10 +3,14 @@
 extern const struct command report_command;
 extern const struct command regions_command;
 extern const struct command symbols_command;
+extern const struct command metaspace_command;
+extern const struct command vm_command;
 
 const struct command *const commands[] = {
     &report_command,
     &regions_command,
     &symbols_command,
+    &metaspace_command,
+    &vm_command,
     NULL,
 };

@@ -1,11 +1,14 @@
 #include "cmd/source.h"
 #include "ui/report/heap_sheet.h"
+#include "ui/report/metaspace_sheet.h"
 
 static struct error *build(const struct invocation *invocation, const struct snapshot *snapshot,
                            struct sheet *sheet)
 {
     (void)invocation;
     TRY(heap_sheet_summary(sheet, snapshot));
+    if (snapshot->metaspace)
+        metaspace_summary(sheet, snapshot->metaspace);
     return NULL;
 }
 

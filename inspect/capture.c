@@ -52,9 +52,27 @@ struct tolerance {
     bool collection, unsettled;
 };
 
+/* The stops of one capture. */
+struct stops {
+    struct target *target;
+    bool is_stopped;
+    double started_ms, paused_ms;
+};
+
+static void end_stop(void *context)
+{
+    struct stops *stops = context;
+    if (!stops->is_stopped)
+        return;
+    target_resume(stops->target);
+    stops->paused_ms += clock_ms() - stops->started_ms;
+    stops->is_stopped = false;
+}
+
 /* Leaves `*snapshot` NULL if the moment was a bad one. */
 static struct error *read_moment(const struct inspector *inspector, const struct capture_request *request,
-                                 struct tolerance tolerance, struct snapshot **snapshot, bool *was_unsettled)
+                                 struct tolerance tolerance, struct stops *stops, struct snapshot **snapshot,
+                                 bool *was_unsettled)
 {
     AUTO(snapshot) *taken = snapshot_create();
     if (!taken)
@@ -65,7 +83,9 @@ static struct error *read_moment(const struct inspector *inspector, const struct
     if (taken->in_collection)
         notes_missing(&taken->notes, "the JVM was in the middle of a garbage collection, so its heap may be "
                                      "inconsistent: regions change type and objects move during one");
-    struct error *error = parts_read(inspector->readers, parts_of(request), request->card_detail, taken);
+    const struct after_copying resume = {end_stop, stops};
+    struct error *error = parts_read(inspector->readers, parts_of(request), request->card_detail,
+                                     request->work ? NULL : &resume, taken);
     *was_unsettled = taken->unsettled;
     if (taken->unsettled && !tolerance.unsettled && !error_is_fatal(error)) {
         error_destroy(error);
@@ -108,26 +128,24 @@ static struct error *capture_live(const struct inspector *inspector, const struc
 {
     struct target *target = inspector->jvm->target;
     double deadline = clock_ms() + patience_ms;
-    double paused_ms = 0;
+    struct stops stops = {.target = target};
     unsigned unsettled_reads = 0;
     for (unsigned stop = 1; !*snapshot; stop++) {
         wait_out_collection(inspector, deadline);
-        bool last_chance = stop >= MAX_STOPS || paused_ms > request->max_pause_ms / 2;
+        bool last_chance = stop >= MAX_STOPS || stops.paused_ms > request->max_pause_ms / 2;
         struct tolerance tolerance = {last_chance || clock_ms() >= deadline,
                                       last_chance || unsettled_reads >= MAX_UNSETTLED_READS};
         bool was_unsettled = false;
-        double started = clock_ms();
+        stops.started_ms = clock_ms();
+        stops.is_stopped = !request->no_pause;
         struct error *error = request->no_pause ? NULL : target_pause(target);
         if (!error)
-            error = read_moment(inspector, request, tolerance, snapshot, &was_unsettled);
-        if (!request->no_pause) {
-            target_resume(target);
-            paused_ms += clock_ms() - started;
-        }
+            error = read_moment(inspector, request, tolerance, &stops, snapshot, &was_unsettled);
+        end_stop(&stops);
         TRY(error);
         unsettled_reads += was_unsettled;
     }
-    (*snapshot)->pause_ms = paused_ms;
+    (*snapshot)->pause_ms = stops.paused_ms;
     (*snapshot)->taken_at = wall_clock_seconds();
     if (request->no_pause)
         notes_warn(&(*snapshot)->notes,
@@ -169,7 +187,8 @@ struct error *inspector_capture(struct inspector *inspector, const struct captur
     TRY(parts_bind(inspector->readers, parts_of(request)));
     if (!target_facts(target)->is_live) {
         bool was_unsettled = false;
-        return read_moment(inspector, request, (struct tolerance){true, true}, snapshot, &was_unsettled);
+        return read_moment(inspector, request, (struct tolerance){true, true}, &(struct stops){0}, snapshot,
+                           &was_unsettled);
     }
     double work_ms = 0;
     if (request->work && request->work->prepare)

@@ -1,5 +1,8 @@
 #include "inspect/parts.h"
 
+#include "inspect/metaspace/metaspace_reader.h"
+#include "inspect/vm/state_reader.h"
+
 struct activity_layout {
     struct field in_pause, collections;
 };
@@ -21,7 +24,8 @@ struct part_readers {
     struct jvm *jvm;
     struct activity_layout activity;
     const struct collector *collector;
-    struct binding heap;
+    struct binding heap, metaspace;
+    struct vm_state_reader *vm;
 };
 
 enum {
@@ -54,8 +58,28 @@ static struct error *bind_collector(struct part_readers *readers)
     return readers->collector->bind(readers->jvm, readers->heap.parts | PART_HEAP, &readers->heap.state);
 }
 
+static struct error *bind_metaspace(struct part_readers *readers)
+{
+    struct metaspace_reader *reader = NULL;
+    TRY(metaspace_bind(readers->jvm, &reader));
+    readers->metaspace.state = reader;
+    return NULL;
+}
+
+/* Thread names are objects, and following a coloured reference takes the collector's help. */
+static bool has_coloured_references(const struct jvm *jvm)
+{
+    return flag_is_on(&jvm->flags, "UseZGC");
+}
+
 struct error *parts_bind(struct part_readers *readers, unsigned parts)
 {
+    if ((parts & PART_METASPACE) && !readers->metaspace.state)
+        TRY(keep_problem(readers->jvm, &readers->metaspace, bind_metaspace(readers)));
+    if ((parts & PART_VM) && !readers->vm)
+        TRY(vm_state_bind(readers->jvm, &readers->vm));
+    if ((parts & PART_VM) && has_coloured_references(readers->jvm))
+        parts |= PART_OBJECTS;
     /* A bind that failed is tried again: the JVM may have been starting, or in the middle of a change. */
     if ((parts & COLLECTOR_PARTS) &&
         (readers->heap.problem || (parts & COLLECTOR_PARTS & ~readers->heap.parts))) {
@@ -123,36 +147,100 @@ static struct error *read_policy(const struct reading *reading)
     return readers->collector->read_policy(readers->heap.state, reading->snapshot);
 }
 
+static struct error *copy_metaspace(const struct reading *reading)
+{
+    TRY(binding_problem(&reading->readers->metaspace));
+    return metaspace_copy(reading->readers->metaspace.state, reading->snapshot);
+}
+
+static struct error *finish_metaspace(const struct reading *reading)
+{
+    return metaspace_finish(reading->readers->metaspace.state, reading->snapshot);
+}
+
+static struct error *open_resolver(const struct part_readers *readers, struct snapshot *scratch,
+                                   struct reference_resolver *resolver)
+{
+    if (!has_coloured_references(readers->jvm))
+        return NULL;
+    struct object_space space = {0};
+    parts_read_summary(readers, scratch);
+    TRY(read_heap(&(struct reading){.readers = readers, .snapshot = scratch}));
+    TRY(parts_open_objects(readers, scratch, &space));
+    *resolver = (struct reference_resolver){space.resolve, space.context};
+    return NULL;
+}
+
+static struct error *copy_vm(const struct reading *reading)
+{
+    AUTO(snapshot) *scratch = snapshot_create();
+    if (!scratch)
+        return error_no_memory();
+    struct reference_resolver resolver = {0};
+    bool can_resolve = succeeded(open_resolver(reading->readers, scratch, &resolver));
+    return vm_state_copy(reading->readers->vm, can_resolve ? &resolver : NULL, reading->snapshot);
+}
+
+static struct error *finish_vm(const struct reading *reading)
+{
+    return vm_state_finish(reading->readers->vm, reading->snapshot);
+}
+
+typedef struct error *part_step(const struct reading *reading);
+
 static const struct part_reader {
     unsigned part;
     bool needs_heap;
     const char *if_missing;
-    struct error *(*read)(const struct reading *reading);
+    part_step *copy;
+    part_step *finish; /* needs no stopped JVM; may be NULL */
 } part_table[] = {
-    {PART_HEAP, false, "the heap is unavailable", read_heap},
-    {PART_CARDS, true, "the cards are unavailable", read_cards},
-    {PART_POLICY, true, "the collector's policy is unavailable", read_policy},
+    {PART_HEAP, false, "the heap is unavailable", read_heap, NULL},
+    {PART_CARDS, true, "the cards are unavailable", read_cards, NULL},
+    {PART_POLICY, true, "the collector's policy is unavailable", read_policy, NULL},
+    {PART_VM, false, "the VM's state is unavailable", copy_vm, finish_vm},
+    {PART_METASPACE, false, "metaspace is unavailable", copy_metaspace, finish_metaspace},
 };
 
+struct outcome {
+    unsigned parts_read;
+    const char *first_problem;
+    struct error *fatal;
+};
+
+static void take_step(const struct reading *reading, const struct part_reader *reader, part_step *step,
+                      struct outcome *outcome)
+{
+    struct snapshot *snapshot = reading->snapshot;
+    struct error *error = step(reading);
+    outcome->parts_read = error ? outcome->parts_read & ~reader->part : outcome->parts_read | reader->part;
+    if (error && !outcome->first_problem)
+        outcome->first_problem = arena_printf(snapshot->arena, "%s: %s", reader->if_missing, error->message);
+    error = notes_absorb(&snapshot->notes, reader->if_missing, error);
+    if (outcome->fatal)
+        error_destroy(error);
+    else
+        outcome->fatal = error;
+}
+
 struct error *parts_read(const struct part_readers *readers, unsigned parts, struct address_range card_detail,
-                         struct snapshot *snapshot)
+                         const struct after_copying *after, struct snapshot *snapshot)
 {
     if (parts & COLLECTOR_PARTS)
         parts |= PART_HEAP;
     const struct reading reading = {readers, card_detail, snapshot};
-    const char *first_problem = NULL;
-    bool any_read = false;
-    ARRAY_EACH(reader, part_table) {
-        if (!(parts & reader->part) || (reader->needs_heap && !snapshot->heap))
-            continue;
-        struct error *error = reader->read(&reading);
-        any_read |= !error;
-        if (error && !first_problem)
-            first_problem = arena_printf(snapshot->arena, "%s: %s", reader->if_missing, error->message);
-        TRY(notes_absorb(&snapshot->notes, reader->if_missing, error));
-    }
-    if (first_problem && (!any_read || ((parts & PART_OBJECTS) && !snapshot->heap)))
-        return error_new(ERROR_FAILED, "%s", first_problem);
+    struct outcome outcome = {0};
+    ARRAY_EACH(reader, part_table)
+        if ((parts & reader->part) && (!reader->needs_heap || snapshot->heap) && !outcome.fatal)
+            take_step(&reading, reader, reader->copy, &outcome);
+    if (after)
+        after->call(after->context);
+    ARRAY_EACH(reader, part_table)
+        if (reader->finish && (outcome.parts_read & reader->part))
+            take_step(&reading, reader, reader->finish, &outcome);
+    TRY(outcome.fatal);
+    if (outcome.first_problem && (!outcome.parts_read || ((parts & PART_OBJECTS) && !snapshot->heap)))
+        return error_new(ERROR_FAILED, "%s", outcome.first_problem);
     return arena_status(snapshot->arena);
 }
 

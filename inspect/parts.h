@@ -14,9 +14,17 @@ MUST_CHECK struct error *parts_bind(struct part_readers *readers, unsigned parts
 /* Fills the snapshot's summary and the counts of collections, and tells whether a collection is under way. */
 void parts_read_summary(const struct part_readers *readers, struct snapshot *snapshot);
 
-/* A part that fails is noted as missing. An error only if it is fatal, or if no part could be read. */
+/* Called when nothing more needs a stopped JVM, before the parts are added up and checked. */
+struct after_copying {
+    void (*call)(void *context);
+    void *context;
+};
+
+/* `after` may be NULL. A part that fails is noted as missing. An error only if it is fatal, or if no part
+ * could be read. */
 MUST_CHECK struct error *parts_read(const struct part_readers *readers, unsigned parts,
-                                    struct address_range card_detail, struct snapshot *snapshot);
+                                    struct address_range card_detail, const struct after_copying *after,
+                                    struct snapshot *snapshot);
 
 /* After PART_HEAP was read. */
 MUST_CHECK struct error *parts_open_objects(const struct part_readers *readers, struct snapshot *snapshot,
