@@ -65,7 +65,7 @@ int main(int argc, char **argv)
     /* Only for the width of characters: numbers must print alike everywhere. */
     (void)setlocale(LC_CTYPE, "");
     AUTO(arena) *arena = arena_create();
-    struct progress progress = {0};
+    struct progress progress = {.done = 0};
     struct invocation invocation = {.arena = arena, .notes.arena = arena, .progress = &progress};
     AUTO(error) *error = arena ? run(argv + 1, (size_t)argc - 1, &invocation) : error_no_memory();
     enum exit_status status = conclude(&invocation, error);
