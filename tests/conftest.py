@@ -1,6 +1,7 @@
 """Fixtures and markers for all tests; docs/testing.md shows their use."""
 
 import os
+import shutil
 
 import pytest
 
@@ -59,3 +60,11 @@ def jdk(request) -> Jdk:
 def any_jdk() -> Jdk:
     """One JDK, for tests whose subject does not depend on the version."""
     return default_jdk()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remove_temporary_files(request, tmp_path_factory):
+    """pytest would keep three runs' worth of cores; keep only a failed run's."""
+    yield
+    if not request.session.testsfailed:
+        shutil.rmtree(tmp_path_factory.getbasetemp(), ignore_errors=True)
