@@ -52,4 +52,5 @@ clean:
 
 -include $(OBJECTS:.o=.d)
 include cmd/packaging/packaging.mk
+include symbols/profiles/profiles.mk
 -include tests/tests.mk

@@ -1,4 +1,5 @@
 #include "cmd/source.h"
+#include "inspect/graph/contents_reader.h"
 #include "inspect/vm/layout_survey.h"
 #include "inspect/vm/struct_listing.h"
 #include "symbols/base/parse.h"
@@ -51,6 +52,16 @@ static struct error *show_check(struct invocation *invocation, const struct sour
     return print_alone(invocation, source, &sheet);
 }
 
+/* Binds without copying any object. */
+static struct error *bind_object_layouts(struct jvm *jvm)
+{
+    AUTO(objects) *objects = objects_create();
+    if (!objects)
+        return error_no_memory();
+    struct contents_reader reader = {.objects = objects, .wants_roots = true};
+    return contents_reader_bind(jvm, &reader);
+}
+
 static struct error *show_layouts(struct invocation *invocation, struct source *source)
 {
     /* Reading each part is what proves its layouts, and tells of those that are missing. */
@@ -58,6 +69,7 @@ static struct error *show_layouts(struct invocation *invocation, struct source *
     AUTO(snapshot) *snapshot = NULL;
     TRY(notes_absorb(&invocation->notes, "not every layout was found",
                      source_capture(source, &request, &snapshot)));
+    TRY(notes_absorb(&invocation->notes, "objects cannot be read", bind_object_layouts(source->jvm)));
     struct layouts_in_use layouts;
     TRY(survey_layouts(source->jvm, &layouts));
     struct sheet sheet = {.arena = invocation->arena};

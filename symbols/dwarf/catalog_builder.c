@@ -20,12 +20,17 @@ struct name {
     bool is_namespace;
 };
 
+struct owned_member {
+    uint32_t owner, sequence;
+    struct stored_member member;
+};
+
 struct catalog_builder {
     struct arena *arena;
     VECTOR(struct name) names;
     uint32_t *slots; /* open addressing over `names`; the empty name is not in it */
     size_t slot_count;
-    VECTOR(struct stored_member) members;
+    VECTOR(struct owned_member) members;
     VECTOR(struct stored_constant) constants;
     VECTOR(struct stored_type) types;
     VECTOR(struct stored_plain_name) plain_names;
@@ -164,12 +169,9 @@ bool builder_add_type(struct catalog_builder *builder, uint32_t name, enum data_
 
 void builder_add_member(struct catalog_builder *builder, uint32_t type, const struct stored_member *member)
 {
-    if (!has_room(builder, builder->members.count) ||
-        !keep_failure(builder, vector_push(&builder->members, *member)))
-        return;
-    struct stored_type *owner = &builder->types.items[builder->names.items[type].type - 1];
-    if (owner->member_count++ == 0)
-        owner->first_member = (uint32_t)builder->members.count - 1;
+    struct owned_member owned = {type, (uint32_t)builder->members.count, *member};
+    if (has_room(builder, builder->members.count))
+        keep_failure(builder, vector_push(&builder->members, owned));
 }
 
 void builder_add_constant(struct catalog_builder *builder, uint32_t name, int64_t value)
@@ -231,6 +233,23 @@ static void add_plain_type_names(struct catalog_builder *builder)
     }
 }
 
+static int compare_by_owner(const void *a, const void *b)
+{
+    const struct owned_member *first = a, *second = b;
+    int order = compare_u64(first->owner, second->owner);
+    return order ? order : compare_u64(first->sequence, second->sequence);
+}
+
+static void group_members(struct catalog_builder *builder)
+{
+    sort_items(builder->members.items, builder->members.count, sizeof(struct owned_member), compare_by_owner);
+    for (uint32_t i = 0; i < builder->members.count; i++) {
+        uint32_t type = builder->names.items[builder->members.items[i].owner].type;
+        if (type && builder->types.items[type - 1].member_count++ == 0)
+            builder->types.items[type - 1].first_member = i;
+    }
+}
+
 static int compare_by_name(const void *a, const void *b, void *builder)
 {
     return strcmp(builder_text(builder, load_u32(a)), builder_text(builder, load_u32(b)));
@@ -262,10 +281,10 @@ static void place_texts(struct catalog_builder *builder)
         place_text(builder, &plain->name);
     VECTOR_EACH(constant, &builder->constants)
         place_text(builder, &constant->name);
-    VECTOR_EACH(member, &builder->members) {
-        place_text(builder, &member->name);
-        place_text(builder, &member->type_name);
-        place_text(builder, &member->inner_type);
+    VECTOR_EACH(owned, &builder->members) {
+        place_text(builder, &owned->member.name);
+        place_text(builder, &owned->member.type_name);
+        place_text(builder, &owned->member.inner_type);
     }
 }
 
@@ -295,7 +314,8 @@ static struct error *pack(struct catalog_builder *builder, struct catalog **cata
 
     memcpy(header.magic, CATALOG_MAGIC, sizeof header.magic);
     char *end = append(image, &header, sizeof header);
-    end = append(end, builder->members.items, member_bytes);
+    VECTOR_EACH(owned, &builder->members)
+        end = append(end, &owned->member, sizeof owned->member);
     end = append(end, builder->constants.items, constant_bytes);
     end = append(end, builder->types.items, type_bytes);
     end = append(end, builder->plain_names.items, plain_bytes);
@@ -310,6 +330,7 @@ static struct error *pack(struct catalog_builder *builder, struct catalog **cata
 
 struct error *builder_finish(struct catalog_builder *builder, struct catalog **catalog)
 {
+    group_members(builder);
     add_plain_constants(builder);
     sort_by_name(builder, builder->constants.items, builder->constants.count, sizeof(struct stored_constant));
     sort_by_name(builder, builder->types.items, builder->types.count, sizeof(struct stored_type));

@@ -28,7 +28,6 @@ bool builder_first_visit(struct catalog_builder *builder, uint32_t name, uint64_
 void builder_add_namespace(struct catalog_builder *builder, uint32_t name);
 /* True if the type is new, and so needs its members. */
 bool builder_add_type(struct catalog_builder *builder, uint32_t name, enum data_kind kind, uint64_t size);
-/* All members of a type must be added before those of the next. */
 void builder_add_member(struct catalog_builder *builder, uint32_t type, const struct stored_member *member);
 void builder_add_constant(struct catalog_builder *builder, uint32_t name, int64_t value);
 

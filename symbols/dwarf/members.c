@@ -97,7 +97,7 @@ static struct die element_type(const struct die *entry, struct stored_member *me
     return type;
 }
 
-/* An unnamed struct or enum is filed under its owner and the number of the member that has it. */
+/* An unnamed struct or enum is filed under its owner and the name or number of the member that has it. */
 static void describe_type(struct scope_walk *walk, const struct die *entry, uint32_t owner, unsigned number,
                           struct stored_member *member)
 {
@@ -114,7 +114,7 @@ static void describe_type(struct scope_walk *walk, const struct die *entry, uint
         return;
     member->inner_type = walk_qualified_name(walk, &type);
     if (member->inner_type == EMPTY_NAME) {
-        snprintf(text, sizeof text, "(unnamed %u)", number);
+        snprintf(text, sizeof text, "(member %u %s)", number, builder_text(walk->builder, member->name));
         member->inner_type = builder_name(walk->builder, owner, text);
     }
     walk_offer_type(walk, &type, member->inner_type);
@@ -139,23 +139,14 @@ static bool locate_member(const struct die *entry, struct stored_member *member)
 static bool read_member(struct scope_walk *walk, const struct die *entry, uint32_t owner, unsigned number,
                         struct stored_member *member)
 {
-    Dwarf_Half tag = die_tag(entry);
-    if (tag != DW_TAG_member && tag != DW_TAG_inheritance && tag != DW_TAG_variable &&
-        tag != DW_TAG_enumerator)
-        return false;
     const char *name = die_name(entry);
     member->name = builder_name(walk->builder, EMPTY_NAME, name ? name : "");
-    if (tag == DW_TAG_enumerator) {
-        uint64_t value = 0;
-        bool has_value = die_number(entry, DW_AT_const_value, &value);
+    if (die_tag(entry) == DW_TAG_enumerator) {
         member->role = MEMBER_ENUMERATOR;
-        member->value = (int64_t)value;
-        return has_value;
+        return die_number(entry, DW_AT_const_value, (uint64_t *)&member->value);
     }
-    if (die_has(entry, DW_AT_const_value))
-        return false; /* the walk has it as a constant */
     describe_type(walk, entry, owner, number, member);
-    if (tag == DW_TAG_variable || die_has(entry, DW_AT_declaration)) {
+    if (is_static_member(entry)) {
         member->role = MEMBER_STATIC;
         return true;
     }
@@ -163,19 +154,35 @@ static bool read_member(struct scope_walk *walk, const struct die *entry, uint32
     return locate_member(entry, member);
 }
 
+static void add_member(struct scope_walk *walk, const struct die *entry, uint32_t owner, unsigned number)
+{
+    struct stored_member member = {0};
+    if (read_member(walk, entry, owner, number, &member))
+        builder_add_member(walk->builder, owner, &member);
+}
+
+static void add_members_of(struct scope_walk *walk, const struct die *type, uint32_t name)
+{
+    unsigned count = 0;
+    DIE_EACH_CHILD(entry, type)
+    {
+        Dwarf_Half tag = die_tag(&entry);
+        if (tag == DW_TAG_inheritance || tag == DW_TAG_enumerator ||
+            (tag == DW_TAG_member && !is_static_member(&entry)))
+            add_member(walk, &entry, name, ++count);
+    }
+}
+
 void read_pending_types(struct scope_walk *walk)
 {
-    while (walk->pending.count > 0) {
-        struct named_entry pending = walk->pending.items[--walk->pending.count];
-        AUTO_DIE type = die_at(walk->source, pending.position);
-        unsigned count = 0;
-        DIE_EACH_CHILD(entry, &type)
-        {
-            struct stored_member member = {0};
-            if (read_member(walk, &entry, pending.name, count + 1, &member)) {
-                builder_add_member(walk->builder, pending.name, &member);
-                count++;
-            }
-        }
+    /* Reading one may make others pending. */
+    for (size_t i = 0; i < walk->pending.count; i++) {
+        struct named_entry pending = walk->pending.items[i];
+        AUTO_DIE entry = die_at(walk->source, pending.position);
+        if (is_static_member(&entry))
+            add_member(walk, &entry, pending.name, 0);
+        else
+            add_members_of(walk, &entry, pending.name);
     }
+    walk->pending.count = 0;
 }

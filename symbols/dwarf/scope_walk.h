@@ -15,7 +15,7 @@ struct scope_walk {
     struct die_source *source;
     struct catalog_builder *builder;
     VECTOR(struct named_entry) seen;    /* in the order of their positions */
-    VECTOR(struct named_entry) pending; /* new types, whose members are still to be read */
+    VECTOR(struct named_entry) pending; /* new types, and new static members under their owner's name */
 };
 
 void walk_unit(struct scope_walk *walk, const struct die *unit);
@@ -26,3 +26,5 @@ void walk_offer_type(struct scope_walk *walk, const struct die *die, uint32_t na
 
 /* DATA_STRUCT or DATA_ENUM; DATA_OPAQUE for any other tag. */
 enum data_kind kind_of_tag(Dwarf_Half tag);
+/* Outside a class: whether it is a variable. */
+bool is_static_member(const struct die *die);

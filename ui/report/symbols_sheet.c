@@ -112,8 +112,8 @@ void layout_check_sheet(struct sheet *sheet, const struct layout_check *check)
     sheet_entry(sheet, "check.not_in_dwarf", "Rows not in DWARF",
                 value_count(check->totals[AGREEMENT_NOT_IN_DWARF]));
     sheet_entry(sheet, "check.exports_compared", "Exports compared", value_count(check->exports_compared));
-    sheet_remark(sheet, "%s from DWARF", format_counted(check->exports_differing, "differs", "differ").text);
-    sheet_entry(sheet, "check.exports_differing", NULL, value_count(check->exports_differing));
+    sheet_entry(sheet, "check.exports_differing", "Exports that differ",
+                value_count(check->exports_differing));
     add_verdict(sheet, check);
     sheet_table(sheet, &(struct table){.key = "layouts",
                                        .title = findings ? "" : NULL,
@@ -196,8 +196,7 @@ static void add_members(struct sheet *sheet, const struct struct_listing *listin
 void struct_sheet(struct sheet *sheet, const struct struct_listing *listing)
 {
     sheet_entry(sheet, "type.name", "Type", value_text(listing->name));
-    sheet_entry(sheet, "type.size", "Size", value_index(listing->size));
-    sheet_remark(sheet, "bytes");
+    sheet_entry(sheet, "type.size", "Size in bytes", value_index(listing->size));
     sheet_entry(sheet, "type.address", listing->address == UNKNOWN ? NULL : "At",
                 value_address(listing->address));
     sheet_entry(sheet, "type.origin", "Origin", value_text(listing->origin));
@@ -206,6 +205,5 @@ void struct_sheet(struct sheet *sheet, const struct struct_listing *listing)
     else
         add_members(sheet, listing);
     if (listing->limitation)
-        sheet_line(sheet, PAINT_FAINT, "These are only the members that the JVM exports, as %s.",
-                   listing->limitation);
+        sheet_line(sheet, PAINT_FAINT, "Only exported members are shown; %s.", listing->limitation);
 }
