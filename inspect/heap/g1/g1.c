@@ -4,6 +4,7 @@
 #include "inspect/heap/g1/hot_cards.h"
 #include "inspect/heap/g1/humongous.h"
 #include "inspect/heap/g1/marking.h"
+#include "inspect/heap/g1/policy_sheet.h"
 
 /* The pieces that can fail one by one, each costing only its own figures. */
 enum piece {
@@ -15,6 +16,8 @@ enum piece {
     PIECE_HOT_COUNTS,
     PIECE_REMEMBERED,
     PIECE_MARKER,
+    PIECE_POLICY,
+    PIECE_REFINEMENT,
     PIECE_COUNT,
 };
 
@@ -31,6 +34,8 @@ struct g1 {
     struct hot_counts hot_counts;
     struct remembered_layout remembered;
     struct marker marker;
+    struct policy_source policy;
+    struct refinement_source refinement;
 
     struct g1_regions regions; /* from the last read_heap */
     bool liveness_holds;
@@ -90,6 +95,13 @@ static struct error *bind_pieces(struct g1 *g1, unsigned parts)
     }
     if (parts & (PART_OBJECTS | PART_POLICY))
         TRY(keep_outcome(g1, PIECE_MARKER, marker_bind(&g1->members, &g1->marker)));
+    if (parts & PART_POLICY)
+        TRY(keep_outcome(g1, PIECE_POLICY, policy_bind(&g1->members, &g1->policy)));
+    if (!g1->unbound[PIECE_POLICY])
+        TRY(keep_outcome(
+            g1, PIECE_REFINEMENT,
+            IF_BOUND(g1, PIECE_MARKER,
+                     refinement_bind(&g1->members, &g1->marker, g1->policy.address, &g1->refinement))));
     return NULL;
 }
 
@@ -150,6 +162,40 @@ static struct error *read_cards(void *state, struct address_range detail, struct
     return NULL;
 }
 
+/* A card stays dirty from when it is logged until it is refined, whichever queue it waits in. */
+static struct error *count_pending_cards(const struct g1 *g1, struct snapshot *snapshot, uint64_t *pending)
+{
+    struct cards *cards = snapshot->cards;
+    if (!cards)
+        TRY(read_card_states(g1, (struct address_range){0}, snapshot, &cards));
+    *pending = cards->dirty;
+    return NULL;
+}
+
+static struct error *read_policy(void *state, struct snapshot *snapshot)
+{
+    const struct g1 *g1 = state;
+    struct notes *notes = &snapshot->notes;
+    struct policy_facts *facts = ARENA_NEW(snapshot->arena, struct policy_facts, 1);
+    struct sheet *sheet = ARENA_NEW(snapshot->arena, struct sheet, 1);
+    if (!facts || !sheet)
+        return error_no_memory();
+    policy_facts_init(&g1->jvm->flags, facts);
+    TRY(notes_absorb(notes, "pending cards", count_pending_cards(g1, snapshot, &facts->model.pending_cards)));
+    TRY(notes_absorb(notes, "G1's policy",
+                     IF_BOUND(g1, PIECE_POLICY, policy_read(&g1->policy, &g1->regions, notes, facts))));
+    if (!g1->unbound[PIECE_POLICY])
+        TRY(notes_absorb(notes, "refinement levels",
+                         IF_BOUND(g1, PIECE_REFINEMENT,
+                                  refinement_read(g1->jvm->target, &g1->refinement, &facts->refinement))));
+    sheet->arena = snapshot->arena;
+    policy_describe(facts, snapshot->heap, sheet);
+    TRY(arena_status(snapshot->arena));
+    snapshot->policy = sheet;
+    snapshot->pause_model = &facts->model;
+    return NULL;
+}
+
 static struct error *open_objects(void *state, struct snapshot *snapshot, struct object_space *space)
 {
     const struct g1 *g1 = state;
@@ -168,5 +214,6 @@ const struct collector g1_collector = {
     .bind = bind,
     .read_heap = read_heap,
     .read_cards = read_cards,
+    .read_policy = read_policy,
     .open_objects = open_objects,
 };
