@@ -2,15 +2,13 @@
 
 extern const struct command report_command;
 extern const struct command regions_command;
+extern const struct command cards_command;
+extern const struct command policy_command;
 extern const struct command symbols_command;
 extern const struct command metaspace_command;
 extern const struct command vm_command;
 
 const struct command *const commands[] = {
-    &report_command,
-    &regions_command,
-    &symbols_command,
-    &metaspace_command,
-    &vm_command,
-    NULL,
+    &report_command,  &regions_command,   &cards_command, &policy_command,
+    &symbols_command, &metaspace_command, &vm_command,    NULL,
 };

@@ -1,4 +1,5 @@
 #include "cmd/source.h"
+#include "ui/report/cards_sheet.h"
 #include "ui/report/heap_sheet.h"
 #include "ui/report/metaspace_sheet.h"
 
@@ -7,6 +8,7 @@ static struct error *build(const struct invocation *invocation, const struct sna
 {
     (void)invocation;
     TRY(heap_sheet_summary(sheet, snapshot));
+    cards_sheet_summary(sheet, snapshot);
     if (snapshot->metaspace)
         metaspace_summary(sheet, snapshot->metaspace);
     return NULL;

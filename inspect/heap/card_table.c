@@ -9,6 +9,7 @@ enum {
     MIN_CARD_SHIFT = 7,
     MAX_CARD_SHIFT = 10,
     BARRIER_SET_SEARCH_BYTES = 4096,
+    MAX_SLICES = 512,
 };
 
 struct card_layout {
@@ -125,6 +126,7 @@ struct card_count {
     struct card_window *window, *second_window;
     struct card_window *faulted; /* NULL while all is well */
     struct address_range detail; /* card numbers */
+    uint64_t slice_cards;        /* 0 without slices */
 };
 
 static enum card_state state_of(const struct card_table *table, uint8_t value)
@@ -171,31 +173,50 @@ static const uint8_t *view(struct card_count *count, struct card_window *window,
     return values;
 }
 
+/* Counts cards from `first` on, no further than the end of their slice, and says how many in `length`. */
+static bool count_piece(struct card_count *count, size_t position, uint64_t first, size_t *length,
+                        struct region_cards *row)
+{
+    const struct card_table *table = count->table;
+    struct card_slice unsliced = {0}, *slice = &unsliced;
+    if (count->slice_cards) {
+        slice = &count->cards->slices[first / count->slice_cards];
+        *length = min_u64(*length, count->slice_cards - first % count->slice_cards);
+    }
+    const uint8_t *values = view(count, count->window, position, first, length);
+    const uint8_t *second =
+        count->second_window ? view(count, count->second_window, position, first, length) : values;
+    if (!values || !second) {
+        slice->dirty = UNKNOWN;
+        return false;
+    }
+    struct card_tally tally = {.values = {table->clean, table->dirty, table->young}};
+    card_tally_add(&tally, values, *length);
+    copy_detail(count, first, values, *length);
+    uint64_t marked_in_second =
+        count->second_window ? count_second(count, first, values, second, *length) : 0;
+    uint64_t dirty = (table->has_young ? tally.counts[1] : *length - tally.counts[0]) + marked_in_second;
+    row->clean += tally.counts[0] - marked_in_second;
+    row->dirty += dirty;
+    row->young += table->has_young ? tally.counts[2] : 0;
+    slice->cards += *length;
+    slice->dirty = add_known(slice->dirty, dirty);
+    return true;
+}
+
 /* Gives the number of cards in none of the three states. */
 static uint64_t count_region(struct card_count *count, size_t position, struct region_cards *row)
 {
-    const struct card_table *table = count->table;
-    struct address_range numbers = region_card_numbers(table, count->heap, position);
-    struct card_tally tally = {.values = {table->clean, table->dirty, table->young}};
-    uint64_t marked_in_second = 0;
+    struct address_range numbers = region_card_numbers(count->table, count->heap, position);
+    bool readable = true;
     size_t length = 0;
     for (uint64_t first = numbers.start; first < numbers.end; first += length) {
         length = numbers.end - first;
-        const uint8_t *values = view(count, count->window, position, first, &length);
-        const uint8_t *second =
-            count->second_window ? view(count, count->second_window, position, first, &length) : values;
-        if (!values || !second)
-            return row->clean = row->dirty = row->young = UNKNOWN;
-        card_tally_add(&tally, values, length);
-        copy_detail(count, first, values, length);
-        if (count->second_window)
-            marked_in_second += count_second(count, first, values, second, length);
+        readable &= count_piece(count, position, first, &length, row);
     }
-    uint64_t total = numbers.end - numbers.start;
-    row->clean = tally.counts[0] - marked_in_second;
-    row->dirty = table->has_young ? tally.counts[1] + marked_in_second : total - row->clean;
-    row->young = table->has_young ? tally.counts[2] : 0;
-    return total - row->clean - row->dirty - row->young;
+    if (!readable)
+        return row->clean = row->dirty = row->young = UNKNOWN;
+    return numbers.end - numbers.start - row->clean - row->dirty - row->young;
 }
 
 static struct error *prepare_detail(struct card_count *count, struct address_range range, struct arena *arena)
@@ -217,6 +238,21 @@ static struct error *prepare_detail(struct card_count *count, struct address_ran
     return NULL;
 }
 
+static struct error *prepare_slices(struct card_count *count, struct arena *arena)
+{
+    const struct card_table *table = count->table;
+    struct cards *cards = count->cards;
+    uint64_t total = card_number(table, table->covered.end - 1) + 1;
+    count->slice_cards = 1;
+    while (count->slice_cards * MAX_SLICES < total)
+        count->slice_cards *= 2;
+    cards->slices_start = table->covered.start;
+    cards->slice_bytes = count->slice_cards << table->shift;
+    cards->slice_count = divide_up(total, count->slice_cards);
+    cards->slices = ARENA_NEW(arena, struct card_slice, cards->slice_count);
+    return cards->slices ? NULL : error_no_memory();
+}
+
 struct error *card_table_read(struct target *target, const struct card_table *table,
                               struct address_range detail, struct snapshot *snapshot, struct cards **cards)
 {
@@ -230,6 +266,8 @@ struct error *card_table_read(struct target *target, const struct card_table *ta
     struct card_count count = {
         .table = table, .heap = heap, .cards = result, .window = window, .second_window = second};
     TRY(prepare_detail(&count, detail, snapshot->arena));
+    if (!heap->region_bytes)
+        TRY(prepare_slices(&count, snapshot->arena));
 
     result->size = (uint64_t)1 << table->shift;
     for (size_t i = 0; i < heap->region_count; i++) {

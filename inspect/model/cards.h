@@ -25,6 +25,10 @@ struct hot_card {
     bool dirty;
 };
 
+struct card_slice {
+    uint64_t cards, dirty; /* of committed memory; `dirty` may be UNKNOWN */
+};
+
 struct cards {
     /* A sentence if this collector has no card table, which is no failure; the card counts are then UNKNOWN.
      */
@@ -43,6 +47,11 @@ struct cards {
     uint64_t remembered;         /* a set that regions share counts once */
 
     struct region_cards *regions; /* one for each of the heap's regions */
+
+    /* Where regions differ in size, the heap is also cut into equal slices, for the heat map. */
+    struct card_slice *slices;
+    size_t slice_count;
+    uint64_t slices_start, slice_bytes;
 
     /* An enum card_state for each card of the range that the capture asked for; NULL if none was. */
     struct address_range detail_range;

@@ -1,0 +1,242 @@
+#include "ui/report/cards_sheet.h"
+
+#include "symbols/base/vector.h"
+
+enum {
+    MAP_LINES = 16,
+    BUSIEST_REGIONS = 10,
+    HOTTEST_SHOWN = 5,
+};
+
+static struct value table_count(const struct cards *cards, uint64_t count)
+{
+    return cards->no_table ? value_none() : value_count(count);
+}
+
+static struct value hot_count(const struct cards *cards, uint64_t count)
+{
+    return cards->no_table || cards->no_hot_counts ? value_none() : value_count(count);
+}
+
+static struct value remembered_count(const struct cards *cards, uint64_t count)
+{
+    return cards->remembered_unit ? value_count(count) : value_none();
+}
+
+static void add_keys(struct sheet *sheet, const struct cards *cards)
+{
+    sheet_entry(sheet, "cards.size", NULL, cards->no_table ? value_none() : value_bytes(cards->size));
+    sheet_entry(sheet, "cards.clean", NULL, table_count(cards, cards->clean));
+    sheet_entry(sheet, "cards.dirty", NULL, table_count(cards, cards->dirty));
+    sheet_entry(sheet, "cards.young", NULL, table_count(cards, cards->young));
+    sheet_entry(sheet, "cards.other", NULL, table_count(cards, cards->other));
+    sheet_entry(sheet, "cards.hot", NULL, hot_count(cards, cards->hot));
+    sheet_entry(sheet, "cards.hot_limit", NULL, hot_count(cards, cards->hot_limit));
+    sheet_entry(sheet, "cards.remembered", NULL, remembered_count(cards, cards->remembered));
+    sheet_entry(sheet, "cards.remembered_unit", NULL, value_text(cards->remembered_unit));
+}
+
+static void add_text(struct sheet *sheet, const char *label, const char *text)
+{
+    sheet_entry(sheet, NULL, label, value_text(text));
+}
+
+static void add_states(struct sheet *sheet, const struct cards *cards)
+{
+    struct arena *arena = sheet->arena;
+    uint64_t total = add_known(add_known(cards->clean, cards->dirty), add_known(cards->young, cards->other));
+    const char *young =
+        cards->young ? arena_printf(arena, ", %s young", format_count(cards->young).text) : "";
+    const char *other = cards->other && cards->other != UNKNOWN
+                            ? arena_printf(arena, ", %s in use by the pause", format_count(cards->other).text)
+                            : "";
+    add_text(sheet, "Cards",
+             arena_printf(arena, "%s dirty (%s)%s%s, %s clean; %s each", format_count(cards->dirty).text,
+                          format_percent(cards->dirty, total).text, young, other,
+                          format_count(cards->clean).text, format_bytes(cards->size).text));
+}
+
+static void add_totals(struct sheet *sheet, const struct cards *cards, bool is_summary)
+{
+    add_keys(sheet, cards);
+    if (cards->no_table)
+        add_text(sheet, "Cards", "none");
+    else
+        add_states(sheet, cards);
+    if (!cards->no_table && !cards->no_hot_counts) {
+        sheet_entry(sheet, NULL, "Hot cards", value_count(cards->hot));
+        if (cards->hot != UNKNOWN)
+            sheet_remark(sheet, "refined %s or more", format_counted(cards->hot_limit, "time", "times").text);
+    }
+    if (cards->remembered_unit) {
+        sheet_entry(sheet, NULL, "Remembered", value_count(cards->remembered));
+        sheet_remark(sheet, "%s in remembered sets", cards->remembered_unit);
+    }
+    const char *absence = cards->no_table ? cards->no_table : cards->no_hot_counts;
+    sheet_entry(sheet, "cards.note", NULL, value_text(absence));
+    if (absence && !is_summary)
+        sheet_line(sheet, PAINT_FAINT, "%s", absence);
+}
+
+void cards_sheet_summary(struct sheet *sheet, const struct snapshot *snapshot)
+{
+    if (snapshot->cards) {
+        add_totals(sheet, snapshot->cards, true);
+        return;
+    }
+    sheet_entry(sheet, "cards", "Cards", value_unknown());
+    sheet_remark(sheet, "unavailable; the warning says why");
+}
+
+static void add_distribution(struct sheet *sheet, const struct cards *cards, uint64_t refined)
+{
+    static const struct column columns[] = {
+        {"count", "Times refined", false}, {"cards", "Cards", false}, {NULL, "Of all refined", false}};
+    sheet_stored_table(
+        sheet, &(struct table){.key = "hot_counts", .title = refined ? "" : NULL, TABLE_COLUMNS(columns)});
+    for (size_t count = 1; count < COUNT_OF(cards->cards_by_count); count++)
+        if (cards->cards_by_count[count])
+            sheet_stored_row(sheet,
+                             (struct value[]){value_index(count), value_count(cards->cards_by_count[count]),
+                                              value_bar(cards->cards_by_count[count], refined)});
+}
+
+static void add_hot_cards(struct sheet *sheet, const struct cards *cards)
+{
+    static const struct column columns[] = {
+        {"address", "Address", false},
+        {"region", "Region", false},
+        {"count", "Times refined", false},
+        {"dirty", "Dirty now", false},
+    };
+    uint64_t refined = 0;
+    for (size_t count = 1; count < COUNT_OF(cards->cards_by_count); count++)
+        refined += cards->cards_by_count[count];
+    add_distribution(sheet, cards, refined);
+    sheet_stored_table(sheet, &(struct table){.key = "hottest",
+                                              .title = refined ? "Hottest cards" : NULL,
+                                              TABLE_COLUMNS(columns),
+                                              .text_rows = HOTTEST_SHOWN});
+    for (size_t i = 0; i < cards->hottest_count; i++) {
+        const struct hot_card *card = &cards->hottest[i];
+        sheet_stored_row(sheet, (struct value[]){value_address(card->address), value_index(card->region),
+                                                 value_count(card->count), value_bool(card->dirty)});
+    }
+}
+
+struct ranked_region {
+    uint64_t marked, remembered;
+    size_t position;
+};
+
+struct region_rows {
+    const struct snapshot *snapshot;
+    const struct ranked_region *ranking; /* NULL for the heap's order */
+};
+
+static void fill_region_row(const void *context, size_t index, struct row *row)
+{
+    const struct region_rows *rows = context;
+    const struct heap *heap = rows->snapshot->heap;
+    const struct cards *cards = rows->snapshot->cards;
+    size_t position = rows->ranking ? rows->ranking[index].position : index;
+    const struct region *region = &heap->regions[position];
+    const struct region_cards *counts = &cards->regions[position];
+    struct value *value = row->values;
+    *value++ = value_index(region->index);
+    *value++ = value_text(heap->types[region->type].name);
+    *value++ = value_address(region->start);
+    *value++ = table_count(cards, counts->clean);
+    *value++ = table_count(cards, counts->dirty);
+    *value++ = table_count(cards, counts->young);
+    *value++ = hot_count(cards, counts->hot);
+    *value++ = remembered_count(cards, counts->remembered);
+    *value = counts->remembered_state ? value_text(counts->remembered_state) : value_none();
+}
+
+/* People see only the columns that this collector has. */
+static struct error *make_region_table(struct region_rows rows, struct arena *arena, struct table *table)
+{
+    const struct cards *cards = rows.snapshot->cards;
+    bool has_table = !cards->no_table;
+    const struct column columns[] = {
+        {"index", "Index", false},
+        {"type", "Type", false},
+        {"start", "Start", true},
+        {"clean", has_table ? "Clean" : NULL, true},
+        {"dirty", has_table ? "Dirty" : NULL, false},
+        {"young", has_table && cards->young ? "Young" : NULL, false},
+        {"hot", has_table && !cards->no_hot_counts ? "Hot" : NULL, false},
+        {"remembered", cards->remembered_unit ? "Remembered" : NULL, false},
+        {"remembered_state", cards->remembered_unit ? "Set" : NULL, true},
+    };
+    table->columns = arena_copy(arena, columns, COUNT_OF(columns), sizeof *columns);
+    table->column_count = COUNT_OF(columns);
+    table->fill_row = fill_region_row;
+    table->context = arena_copy(arena, &rows, 1, sizeof rows);
+    return table->columns && table->context ? NULL : error_no_memory();
+}
+
+static uint64_t zero_if_unknown(uint64_t count)
+{
+    return count == UNKNOWN ? 0 : count;
+}
+
+static int compare_busiest_first(const void *a, const void *b)
+{
+    const struct ranked_region *first = a, *second = b;
+    int order = compare_u64(second->marked + second->remembered, first->marked + first->remembered);
+    return order ? order : compare_u64(first->position, second->position);
+}
+
+static struct error *add_busiest(struct sheet *sheet, const struct snapshot *snapshot)
+{
+    const struct heap *heap = snapshot->heap;
+    struct ranked_region *ranking = ARENA_NEW(sheet->arena, struct ranked_region, heap->region_count + 1);
+    if (!ranking)
+        return error_no_memory();
+    size_t busy = 0;
+    for (size_t i = 0; i < heap->region_count; i++) {
+        const struct region_cards *counts = &snapshot->cards->regions[i];
+        ranking[busy] = (struct ranked_region){zero_if_unknown(counts->dirty) + zero_if_unknown(counts->hot),
+                                               zero_if_unknown(counts->remembered), i};
+        busy += ranking[busy].marked || ranking[busy].remembered;
+    }
+    if (!busy)
+        return NULL;
+    sort_items(ranking, busy, sizeof *ranking, compare_busiest_first);
+    struct table table = {.title = arena_printf(sheet->arena, "Busiest %ss", heap->noun),
+                          .row_count = min_u64(busy, BUSIEST_REGIONS)};
+    TRY(make_region_table((struct region_rows){snapshot, ranking}, sheet->arena, &table));
+    sheet_table(sheet, &table);
+    if (table.row_count < heap->region_count)
+        sheet_line(sheet, PAINT_FAINT, "%s of %s %ss; --top 0 lists them all",
+                   format_count(table.row_count).text, format_count(heap->region_count).text, heap->noun);
+    return NULL;
+}
+
+struct error *cards_sheet_full(struct sheet *sheet, const struct snapshot *snapshot, bool list_all)
+{
+    const struct cards *cards = snapshot->cards;
+    if (!cards) {
+        cards_sheet_summary(sheet, snapshot);
+        return NULL;
+    }
+    add_totals(sheet, cards, false);
+    struct map map;
+    TRY(card_map(snapshot, sheet->arena, &map));
+    map.title = "";
+    map.text_lines = MAP_LINES;
+    if (map.tile_count)
+        sheet_map(sheet, &map);
+    add_hot_cards(sheet, cards);
+    if (!list_all)
+        TRY(add_busiest(sheet, snapshot));
+    struct table table = {.key = "regions",
+                          .title = list_all ? "" : NULL,
+                          .row_count = snapshot->heap->region_count,
+                          .is_main = true};
+    TRY(make_region_table((struct region_rows){snapshot, NULL}, sheet->arena, &table));
+    sheet_table(sheet, &table);
+    return NULL;
+}

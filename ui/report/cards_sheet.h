@@ -1,0 +1,14 @@
+/* The card table's part of a report, for any collector: card states, hot cards and remembered sets. */
+#pragma once
+
+#include "inspect/model/snapshot.h"
+
+/* Two or three lines, with all the keys under "cards". Says so if the snapshot has no cards. */
+void cards_sheet_summary(struct sheet *sheet, const struct snapshot *snapshot);
+
+/* JSON and CSV always get a row for each region. Text gets the busiest regions, unless `list_all`. */
+MUST_CHECK struct error *cards_sheet_full(struct sheet *sheet, const struct snapshot *snapshot,
+                                          bool list_all);
+
+/* A heat map by the share of dirty cards. It has no tiles if the collector has no card table. */
+MUST_CHECK struct error *card_map(const struct snapshot *snapshot, struct arena *arena, struct map *map);
