@@ -7,8 +7,10 @@ extern const struct command policy_command;
 extern const struct command symbols_command;
 extern const struct command metaspace_command;
 extern const struct command vm_command;
+extern const struct command histogram_command;
 
 const struct command *const commands[] = {
-    &report_command,  &regions_command,   &cards_command, &policy_command,
-    &symbols_command, &metaspace_command, &vm_command,    NULL,
+    &report_command, &regions_command,   &cards_command,
+    &policy_command, &symbols_command,   &metaspace_command,
+    &vm_command,     &histogram_command, NULL,
 };
