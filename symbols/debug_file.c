@@ -44,23 +44,23 @@ struct error *debug_file_open(const char *path, struct elf_file **file)
     return NULL;
 }
 
-/* A section that holds a text after `skip` bytes: the text, and the bytes that follow it. */
+/* A section that holds a text: the text, and the bytes that follow it. */
 struct link_section {
     const char *text;
     const uint8_t *rest;
     size_t rest_size;
 };
 
-static bool read_link(const struct elf_file *file, const char *name, size_t skip, struct link_section *link)
+static bool read_link(const struct elf_file *file, const char *name, struct link_section *link)
 {
     GElf_Shdr header;
-    if (!elf_file_section(file, name, &header) || header.sh_type == SHT_NOBITS || header.sh_size <= skip)
+    if (!elf_file_section(file, name, &header) || header.sh_type == SHT_NOBITS)
         return false;
     const uint8_t *bytes = elf_file_bytes(file, header.sh_offset, header.sh_size);
-    const uint8_t *end = bytes ? memchr(bytes + skip, '\0', header.sh_size - skip) : NULL;
+    const uint8_t *end = bytes ? memchr(bytes, '\0', header.sh_size) : NULL;
     if (end)
-        *link = (struct link_section){(const char *)bytes + skip, end + 1,
-                                      header.sh_size - (size_t)(end + 1 - bytes)};
+        *link =
+            (struct link_section){(const char *)bytes, end + 1, header.sh_size - (size_t)(end + 1 - bytes)};
     return end != NULL;
 }
 
@@ -71,24 +71,10 @@ static struct build_id id_from(const uint8_t *bytes, size_t size)
     return id;
 }
 
-/* DWARF 5's .debug_sup: a version, a flag, a path (empty in the shared file), and an id after its length. */
-static bool read_supplement(const struct elf_file *file, const char **path, struct build_id *id)
-{
-    struct link_section link;
-    if (!read_link(file, ".debug_sup", sizeof(uint16_t) + 1, &link) || link.rest_size == 0)
-        return false;
-    *path = link.text;
-    *id = id_from(link.rest + 1, link.rest_size - 1);
-    return true;
-}
-
 static struct error *verify(const struct search *search, const struct elf_file *file)
 {
     const char *name = elf_file_name(file);
     struct build_id id = elf_file_build_id(file);
-    const char *unused;
-    if (!id.size)
-        read_supplement(file, &unused, &id);
     if (search->id.size && !build_id_equal(&id, &search->id))
         return error_new(ERROR_FAILED,
                          "%s is of another build: its build-id is %s, but %s needs %s; get the debug symbols "
@@ -203,7 +189,7 @@ struct error *debug_file_find(const struct library *library, const struct layout
     struct link_section link;
     if (library->file && !search.id.size)
         search.id = elf_file_build_id(library->file);
-    if (library->file && read_link(library->file, ".gnu_debuglink", 0, &link) && !strchr(link.text, '/') &&
+    if (library->file && read_link(library->file, ".gnu_debuglink", &link) && !strchr(link.text, '/') &&
         link.rest_size >= sizeof(uint32_t)) {
         search.link = link.text;
         search.link_checksum = load_u32(link.rest + link.rest_size - sizeof(uint32_t));
@@ -234,16 +220,16 @@ static void try_same_debug_directory(struct search *search, const char *debug_fi
 struct error *debug_file_find_shared(const struct elf_file *debug_file, const struct layout_options *options,
                                      struct elf_file **shared)
 {
-    const char *name = elf_file_name(debug_file), *path = "";
-    struct search search = {.owner = name};
+    const char *name = elf_file_name(debug_file);
     struct link_section link;
     *shared = NULL;
-    if (read_link(debug_file, ".gnu_debugaltlink", 0, &link)) {
-        path = link.text;
-        search.id = id_from(link.rest, link.rest_size);
-    } else if (!read_supplement(debug_file, &path, &search.id) || !*path) {
+    if (read_link(debug_file, ".debug_sup", &link))
+        return error_new(ERROR_FAILED,
+                         "%s was written by dwz --dwarf-5, whose references libdwarf cannot follow", name);
+    if (!read_link(debug_file, ".gnu_debugaltlink", &link))
         return NULL;
-    }
+    const char *path = link.text;
+    struct search search = {.owner = name, .id = id_from(link.rest, link.rest_size)};
 
     AUTO_FREE char *resolved = realpath(name, NULL);
     const char *real = resolved ? resolved : name;

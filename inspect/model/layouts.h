@@ -26,6 +26,7 @@ struct layouts_in_use {
 enum agreement {
     AGREEMENT_DIFFERS,
     AGREEMENT_NOT_IN_DWARF,
+    AGREEMENT_NARROWER, /* the low bytes of an integer: how one row serves builds that differ in its width */
     AGREEMENT_SAME,
     AGREEMENT_COUNT,
 };

@@ -64,6 +64,15 @@ struct error *survey_layouts(struct jvm *jvm, struct layouts_in_use *survey)
     return arena_status(jvm->arena);
 }
 
+static enum agreement agreement_of(const struct fact *builtin, const struct fact *dwarf)
+{
+    if (builtin->value != dwarf->value)
+        return AGREEMENT_DIFFERS;
+    if (fact_read_width(builtin) == fact_read_width(dwarf))
+        return AGREEMENT_SAME;
+    return builtin->size < dwarf->size && !dwarf->is_pointer ? AGREEMENT_NARROWER : AGREEMENT_DIFFERS;
+}
+
 static struct layout_comparison compare_row(const struct profile_row *row, const struct catalog *types)
 {
     struct fact builtin = {row->names[0], row->kind, ORIGIN_BUILTIN, (uint64_t)row->value, row->width, false};
@@ -76,8 +85,7 @@ static struct layout_comparison compare_row(const struct profile_row *row, const
         builtin.name = dwarf.name;
         comparison.dwarf_value = fact_value(&dwarf);
         comparison.dwarf_width = fact_width(&dwarf);
-        bool same = dwarf.value == builtin.value && fact_read_width(&dwarf) == fact_read_width(&builtin);
-        comparison.agreement = same ? AGREEMENT_SAME : AGREEMENT_DIFFERS;
+        comparison.agreement = agreement_of(&builtin, &dwarf);
     }
     comparison.builtin = entry_for(&builtin);
     return comparison;

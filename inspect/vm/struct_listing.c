@@ -196,6 +196,11 @@ static int compare_places(const void *a, const void *b)
     return compare_u64(((const struct struct_member *)a)->place, ((const struct struct_member *)b)->place);
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct struct_member *)a)->name, ((const struct struct_member *)b)->name);
+}
+
 static struct error *unknown_export(struct arena *arena, const struct layout_sources *sources,
                                     const char *name)
 {
@@ -244,6 +249,7 @@ struct error *list_struct(struct jvm *jvm, const char *name, uint64_t address, s
         notes_missing(notes, "the memory of %s is missing",
                       format_counted(lister.unreadable, "member", "members").text);
 
+    sort_items(lister.statics.items, lister.statics.count, sizeof(struct struct_member), compare_names);
     listing->member_count = lister.members.count;
     listing->members =
         arena_copy(jvm->arena, lister.members.items, lister.members.count, sizeof *listing->members);

@@ -192,7 +192,6 @@ struct die die_follow(const struct die *die, Dwarf_Half attribute)
     Dwarf_Off offset;
     if (!found.form || source->failure || !CALL(die, dwarf_global_formref, found.handle, &offset))
         return absent_beside(die);
-    bool is_shared = die->is_shared || found.form == DW_FORM_GNU_ref_alt || found.form == DW_FORM_ref_sup4 ||
-                     found.form == DW_FORM_ref_sup8;
+    bool is_shared = die->is_shared || found.form == DW_FORM_GNU_ref_alt;
     return die_at(source, is_shared ? offset : offset | IN_MAIN_FILE);
 }

@@ -97,7 +97,7 @@ def share_with_dwz(sample, *options):
     return shared
 
 
-@pytest.mark.parametrize("options", [[], ["--relative"], ["--dwarf-5"]])
+@pytest.mark.parametrize("options", [[], ["--relative"]])
 def test_dwz_shared_file(jvm, plain, sample, options):
     share_with_dwz(sample, *options)
     assert_reads_sample(jvm, sample, plain)
@@ -114,6 +114,11 @@ def test_dwz_shared_file_of_an_unpacked_package(jvm, identity, plain, sample, tm
         (directory / name).parent.mkdir(parents=True)
         file.rename(directory / name)
     assert_reads_sample(jvm, directory, plain)
+
+
+def test_dwz_references_that_libdwarf_cannot_follow(jvm, sample):
+    share_with_dwz(sample, "--dwarf-5")
+    assert "written by dwz --dwarf-5" in refusal(jvm, sample)
 
 
 def test_dwz_shared_file_of_another_build(jvm, plain, sample):

@@ -68,6 +68,7 @@ static void fill_check_row(const void *context, size_t index, struct row *row)
 {
     static const char *const results[] = {[AGREEMENT_DIFFERS] = "differs",
                                           [AGREEMENT_NOT_IN_DWARF] = "not-in-dwarf",
+                                          [AGREEMENT_NARROWER] = "narrower",
                                           [AGREEMENT_SAME] = "same"};
     const struct layout_comparison *item = (const struct layout_comparison *)context + index;
     const struct value values[] = {
@@ -105,9 +106,9 @@ void layout_check_sheet(struct sheet *sheet, const struct layout_check *check)
         {"width", "Width", false},       {"origin", NULL, false},     {"dwarf", "DWARF", false},
         {"dwarf_width", "Width", false}, {"result", "Result", false}, {"profile", "Profile", true},
     };
-    size_t findings = check->count - check->totals[AGREEMENT_SAME];
+    size_t findings = check->totals[AGREEMENT_DIFFERS] + check->totals[AGREEMENT_NOT_IN_DWARF];
     add_files(sheet, &check->files);
-    sheet_entry(sheet, "check.same", "Rows that agree", value_count(check->totals[AGREEMENT_SAME]));
+    sheet_entry(sheet, "check.agreeing", "Rows that agree", value_count(check->count - findings));
     sheet_entry(sheet, "check.differing", "Rows that differ", value_count(check->totals[AGREEMENT_DIFFERS]));
     sheet_entry(sheet, "check.not_in_dwarf", "Rows not in DWARF",
                 value_count(check->totals[AGREEMENT_NOT_IN_DWARF]));
