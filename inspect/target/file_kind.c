@@ -1,5 +1,7 @@
 #include "inspect/target/file_kind.h"
 
+#include "symbols/base/sparse.h"
+
 #include <elf.h>
 #include <string.h>
 
@@ -43,11 +45,6 @@ static struct error *require_elf_core(const char *name, const uint8_t *head, siz
             ERROR_FAILED,
             "%s is a core of a 32-bit process; gcatlas reads 64-bit JVMs, so use that JDK's jhsdb", name);
     return NULL;
-}
-
-static bool is_all_zero(const uint8_t *bytes, size_t size)
-{
-    return !bytes[0] && !memcmp(bytes, bytes + 1, size - 1);
 }
 
 struct error *require_core(const char *name, const uint8_t *head, size_t size)

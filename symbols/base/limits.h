@@ -25,3 +25,4 @@ enum {
 
 #define MAX_HEAP_BYTES ((uint64_t)1 << 45)
 #define MAX_DEBUG_SECTION_BYTES ((uint64_t)1 << 32)
+#define MAX_UNPACKED_BYTES ((uint64_t)1 << 42)
