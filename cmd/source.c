@@ -1,12 +1,23 @@
 #include "cmd/source.h"
 
+#include "cmd/recorded_source.h"
 #include "symbols/base/parse.h"
 
 #include <string.h>
 
+static bool names_a_file(const char *operand)
+{
+    return !*operand || operand[strspn(operand, "0123456789")] != '\0';
+}
+
+static bool names_a_recording(const char *operand)
+{
+    return names_a_file(operand) && recording_recognise(operand);
+}
+
 static struct error *open_target(struct invocation *invocation, const char *operand, struct target **target)
 {
-    if (!*operand || operand[strspn(operand, "0123456789")] != '\0')
+    if (names_a_file(operand))
         return target_open_file(operand, &invocation->target, &invocation->notes, target);
     uint64_t pid = 0;
     if (!succeeded(parse_count(operand, &pid)) || pid == 0 || pid > INT32_MAX)
@@ -18,6 +29,11 @@ static struct error *open_target(struct invocation *invocation, const char *oper
 
 struct error *source_open(struct invocation *invocation, const char *operand, struct source **source)
 {
+    if (names_a_recording(operand))
+        return error_new(ERROR_FAILED,
+                         "%s is a recording, which holds only regions, card counts and metaspace totals; "
+                         "'%s' needs a live JVM or a core",
+                         operand, invocation->command->name);
     AUTO(source) *opened = calloc(1, sizeof *opened);
     if (!opened)
         return error_no_memory();
@@ -30,10 +46,27 @@ struct error *source_open(struct invocation *invocation, const char *operand, st
     return NULL;
 }
 
+struct error *source_open_any(struct invocation *invocation, const char *operand, struct source **source)
+{
+    if (!names_a_recording(operand)) {
+        TRY(source_open(invocation, operand, source));
+        if (option_given(invocation, "frame"))
+            notes_warn(&invocation->notes, "--frame does not apply to %s, which is no recording", operand);
+        return NULL;
+    }
+    AUTO(source) *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return error_no_memory();
+    TRY(recorded_source_open(invocation, operand, opened));
+    *source = TAKE(opened);
+    return NULL;
+}
+
 void source_close(struct source *source)
 {
     if (!source)
         return;
+    recording_close(source->recording);
     jvm_close(source->jvm);
     if (source->target)
         target_close(source->target);
@@ -49,6 +82,8 @@ struct capture_request source_request(const struct invocation *invocation, unsig
 struct error *source_capture(struct source *source, const struct capture_request *request,
                              struct snapshot **snapshot)
 {
+    if (source->recording)
+        return recorded_source_capture(source, request->parts, snapshot);
     return inspector_capture(source->inspector, request, snapshot);
 }
 
@@ -56,10 +91,12 @@ struct error *run_snapshot_report(struct invocation *invocation, unsigned parts,
 {
     AUTO(source) *source = NULL;
     AUTO(snapshot) *snapshot = NULL;
-    TRY(source_open(invocation, invocation->operands[0], &source));
+    TRY(source_open_any(invocation, invocation->operands[0], &source));
     struct capture_request request = source_request(invocation, parts);
     TRY(source_capture(source, &request, &snapshot));
     struct sheet sheet = {.arena = snapshot->arena};
+    if (source->recording)
+        recorded_source_describe(source, &sheet);
     TRY(build(invocation, snapshot, &sheet));
     return invocation_print(invocation, snapshot, &sheet);
 }

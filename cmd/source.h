@@ -7,8 +7,14 @@ struct source {
     struct target *target;
     struct jvm *jvm;
     struct inspector *inspector;
+    struct recording *recording; /* in place of all the above */
+    size_t frame;                /* of the recording, from 0 */
 };
 
+/* Also opens a recording, so it is for commands that need nothing but source_capture. */
+MUST_CHECK struct error *source_open_any(struct invocation *invocation, const char *operand,
+                                         struct source **source);
+/* A live JVM or a core. */
 MUST_CHECK struct error *source_open(struct invocation *invocation, const char *operand,
                                      struct source **source);
 void source_close(struct source *source);

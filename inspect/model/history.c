@@ -2,6 +2,8 @@
 
 #include "inspect/model/metaspace.h"
 
+#include <time.h>
+
 struct history_point history_point_of(const struct snapshot *snapshot)
 {
     const struct heap *heap = snapshot->heap;
@@ -21,4 +23,15 @@ struct history_point history_point_of(const struct snapshot *snapshot)
         *used = add_known(*used, heap->regions[i].used);
     }
     return point;
+}
+
+struct phrase format_time_of_day(double seconds)
+{
+    const double far_future = 1e11;
+    struct phrase phrase = {"?"};
+    time_t moment = seconds > 0 && seconds < far_future ? (time_t)seconds : 0;
+    struct tm parts;
+    if (moment && localtime_r(&moment, &parts))
+        strftime(phrase.text, sizeof phrase.text, "%H:%M:%S", &parts);
+    return phrase;
 }

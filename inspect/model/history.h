@@ -22,3 +22,5 @@ struct frame {
 };
 
 struct history_point history_point_of(const struct snapshot *snapshot);
+/* "14:02:51", in local time. */
+struct phrase format_time_of_day(double seconds);
