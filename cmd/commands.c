@@ -5,12 +5,14 @@ extern const struct command regions_command;
 extern const struct command cards_command;
 extern const struct command policy_command;
 extern const struct command symbols_command;
+extern const struct command browse_command;
+extern const struct command record_command;
 extern const struct command metaspace_command;
 extern const struct command vm_command;
 extern const struct command histogram_command;
 
 const struct command *const commands[] = {
-    &report_command, &regions_command,   &cards_command,
-    &policy_command, &symbols_command,   &metaspace_command,
-    &vm_command,     &histogram_command, NULL,
+    &report_command,  &regions_command,   &cards_command, &policy_command,
+    &symbols_command, &metaspace_command, &vm_command,    &histogram_command,
+    &browse_command,  &record_command,    NULL,
 };

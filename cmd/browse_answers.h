@@ -1,0 +1,16 @@
+/* What the browser asks about objects, answered from one copy of them that is kept between questions. */
+#pragma once
+
+#include "cmd/heap_contents.h"
+#include "ui/tui/browser.h"
+
+struct browse_session {
+    struct invocation *invocation;
+    struct source *source;
+    struct heap_contents *contents; /* NULL until the first question */
+};
+
+/* The callbacks of a browser_source; `context` is a browse_session. */
+MUST_CHECK struct error *browse_answer(void *context, const struct question *question,
+                                       struct progress *progress, struct answer *answer);
+void browse_forget(void *context);

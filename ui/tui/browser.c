@@ -1,0 +1,95 @@
+#include "ui/tui/terminal.h"
+#include "ui/tui/views.h"
+
+#include <curses.h>
+#include <signal.h>
+
+static const struct view *const tab_views[TAB_COUNT] = {
+    &map_view,    &region_table_view, &metaspace_view, &classes_view,
+    &owners_view, &policy_view,       &replay_view,    &history_view,
+};
+
+struct error *browser_check_terminal(void)
+{
+    return terminal_check();
+}
+
+/* Each key is followed by a drawing, since the next may rely on its layout; only the last is sent. */
+static void take_keys(struct browser *browser)
+{
+    for (int key = getch(); key != ERR && !browser->quitting;) {
+        browser_handle_key(browser, key);
+        untouchwin(stdscr);
+        key = getch();
+        if (key != ERR)
+            browser_draw(browser);
+        untouchwin(stdscr);
+    }
+}
+
+/* Our being stopped in the middle of a pause would keep the JVM stopped too. */
+static void suspend(struct browser *browser)
+{
+    if (browser->source->kind == SOURCE_LIVE) {
+        tasks_cancel_question(browser);
+        tasks_collect(browser);
+    }
+    terminal_suspend();
+}
+
+static int run_loop(struct browser *browser)
+{
+    while (!browser->quitting) {
+        tasks_advance(browser);
+        browser_draw(browser);
+        refresh();
+        struct terminal_events events = terminal_wait(tasks_timeout_ms(browser));
+        if (events.ending_signal)
+            return events.ending_signal == SIGINT ? 0 : events.ending_signal;
+        if (events.suspend)
+            suspend(browser);
+        if (events.keys)
+            take_keys(browser);
+    }
+    return 0;
+}
+
+static struct error *run_on_terminal(struct browser *browser, int *ending_signal)
+{
+    for (size_t tab = 0; tab < TAB_COUNT; tab++) {
+        browser->tabs[tab] = page_create(tab_views[tab], NULL);
+        if (!browser->tabs[tab])
+            return error_no_memory();
+    }
+    bool ascii = browser->options->ascii;
+    TRY(terminal_open(&ascii));
+    theme_init(&browser->theme, browser->options->color, ascii);
+    *ending_signal = run_loop(browser);
+    tasks_cancel_question(browser);
+    tasks_collect(browser);
+    terminal_close();
+    return NULL;
+}
+
+struct error *browser_run(const struct browser_source *source, const struct browser_options *options,
+                          struct snapshot *first, int *ending_signal)
+{
+    struct browser browser = {
+        .source = source,
+        .options = options,
+        .worker.source = source,
+        .is_running = source->kind == SOURCE_LIVE,
+        .period_ms = options->interval_ms,
+        .due_ms = clock_ms() + options->interval_ms,
+    };
+    *ending_signal = 0;
+    struct error *error = timeline_open(&browser.timeline, source, first);
+    if (!error)
+        error = run_on_terminal(&browser, ending_signal);
+    for (size_t tab = 0; tab < TAB_COUNT; tab++)
+        while (browser.tabs[tab])
+            browser_close_page(&browser, tab);
+    error_destroy(browser.failure);
+    timeline_close(&browser.timeline);
+    return error;
+}

@@ -1,0 +1,77 @@
+/* The ncurses browser. It knows a JVM only through the callbacks of its source. */
+#pragma once
+
+#include "inspect/model/history.h"
+#include "symbols/base/progress.h"
+
+struct replay;
+
+/* What takes the objects, and so a long pause of a live JVM. */
+enum question_kind {
+    QUESTION_NONE,
+    QUESTION_CLASSES,
+    QUESTION_REGION_CLASSES, /* of the region that holds the subject */
+    QUESTION_REGION_OBJECTS,
+    QUESTION_OBJECT, /* at the subject */
+    QUESTION_OWNERS, /* what the subject, a link of an earlier answer, holds; 0 for the roots */
+    QUESTION_REPLAY,
+};
+
+enum {
+    MAX_SETTINGS = 12,
+    MAX_TYPED_BYTES = 128,
+};
+
+struct question {
+    enum question_kind kind;
+    uint64_t subject;                             /* an address, a link, or the cycle of a replay */
+    char settings[MAX_SETTINGS][MAX_TYPED_BYTES]; /* FLAG=VALUE */
+    size_t setting_count;
+};
+
+/* Lives in its arena, and may borrow from the source until that is told to forget. */
+struct answer {
+    struct arena *arena;
+    struct notes notes;
+    struct sheet sheet;
+    const uint64_t *links; /* the subject that each row of the main table leads to, or UNKNOWN; may be NULL */
+    const struct replay *replay;
+    const struct snapshot *snapshot; /* of the moment that it is about */
+};
+
+enum source_kind {
+    SOURCE_LIVE,
+    SOURCE_CORE,
+    SOURCE_RECORDING,
+};
+
+/* `capture` and `answer` run on another thread, one call at a time. A recording has neither. */
+struct browser_source {
+    enum source_kind kind;
+    void *context;
+    struct error *(*capture)(void *context, struct address_range card_detail, struct snapshot **snapshot);
+    /* The first answer copies a live JVM's objects, and later ones use that copy until `forget`. */
+    struct error *(*answer)(void *context, const struct question *question, struct progress *progress,
+                            struct answer *answer);
+    void (*forget)(void *context);
+    struct error *(*pack)(const struct snapshot *snapshot, struct frame *frame);
+    struct error *(*unpack)(const struct frame *frame, struct snapshot **snapshot);
+
+    struct frame *frames; /* a recording's */
+    size_t frame_count, first_frame;
+};
+
+struct browser_options {
+    bool color, ascii;
+    double interval_ms; /* between refreshes, or between the frames of a recording that plays */
+    bool may_slow_down; /* refresh less often if the pauses are long */
+    double max_pause_ms;
+    const struct notes *notes; /* from opening the target */
+};
+
+/* Call it before opening the target, so that no JVM is stopped for nothing. */
+MUST_CHECK struct error *browser_check_terminal(void);
+/* Takes over `first`. Returns when the user quits, or with the signal that asked us to end. */
+MUST_CHECK struct error *browser_run(const struct browser_source *source,
+                                     const struct browser_options *options, struct snapshot *first,
+                                     int *ending_signal);

@@ -1,0 +1,71 @@
+#include "ui/tui/state.h"
+
+struct page *page_create(const struct view *view, struct page *parent)
+{
+    struct page *page = calloc(1, sizeof *page);
+    if (page) {
+        page->view = view;
+        page->parent = parent;
+        page->question.kind = view->question;
+        page->wants_answer = view->question != QUESTION_NONE;
+    }
+    return page;
+}
+
+static void discard_build(struct page *page)
+{
+    arena_destroy(page->sheet.arena);
+    error_destroy(TAKE(page->obstacle));
+    table_order_free(&page->list.order);
+    page->sheet = (struct sheet){0};
+    page->map = (struct map){0};
+    page->built_for = 0;
+}
+
+void page_forget(struct page *page)
+{
+    discard_build(page);
+    answer_destroy(TAKE(page->answer));
+    error_destroy(TAKE(page->refusal));
+    page->wants_answer = page->view->question != QUESTION_NONE;
+}
+
+struct page *page_destroy(struct page *page)
+{
+    struct page *parent = page->parent;
+    page_forget(page);
+    free(page);
+    return parent;
+}
+
+static struct error *build(const struct browser *browser, struct page *page)
+{
+    page->sheet.arena = arena_create();
+    if (!page->sheet.arena)
+        return error_no_memory();
+    TRY(page->view->build(browser, page));
+    return arena_status(page->sheet.arena);
+}
+
+bool page_prepare(const struct browser *browser, struct page *page)
+{
+    if (page->view->question && !page->answer)
+        return false;
+    uint64_t generation = page->view->question ? 1 : browser->timeline.generation;
+    if (page->built_for != generation) {
+        discard_build(page);
+        page->obstacle = build(browser, page);
+        page->built_for = generation;
+    }
+    return !page->obstacle;
+}
+
+const struct table *sheet_take_main_table(struct sheet *sheet)
+{
+    for (struct sheet_item *item = sheet->first; item; item = item->next)
+        if (item->kind == ITEM_TABLE && item->table.is_main) {
+            item->table.title = NULL;
+            return &item->table;
+        }
+    return NULL;
+}
