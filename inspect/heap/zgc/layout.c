@@ -90,7 +90,7 @@ struct zgc_table zgc_read_table(struct reader *r, const struct zgc_layout *layou
     uint64_t most = (layout->offset_mask >> ZGC_GRANULE_SHIFT) + 1;
     uint64_t count = slots.offset ? read_u64(r, table) : most;
     reader_require(r, count > 0 && count <= most, "a table's length does not suit the heap's address range");
-    return (struct zgc_table){read_field(r, table, slots), count};
+    return (struct zgc_table){read_field(r, table, slots), min_u64(count, layout->reserved_slots)};
 }
 
 struct error *zgc_scan_table(struct target *target, uint64_t slots, uint64_t first, uint64_t end,
@@ -156,6 +156,19 @@ static void read_page_sizes(struct reader *r, struct zgc_layout *layout)
     layout->alignment[ZGC_LARGE] = ZGC_GRANULE_BYTES;
 }
 
+/* Scanning a table's unused megabytes would lengthen a pause. A file may not list the reserved addresses. */
+static uint64_t count_reserved_slots(const struct zgc_layout *layout)
+{
+    struct address_range view = {layout->heap_base, layout->heap_base + layout->offset_mask + 1};
+    size_t count = 0;
+    const struct segment *segments = target_segments(layout->jvm->target, &count);
+    uint64_t end = 0;
+    for (size_t i = 0; i < count && target_facts(layout->jvm->target)->is_live; i++)
+        if (segments[i].range.start < view.end && segments[i].range.end > view.start)
+            end = min_u64(segments[i].range.end, view.end);
+    return divide_up((end ? end : view.end) - view.start, ZGC_GRANULE_BYTES);
+}
+
 static struct error *read_geometry(struct zgc_layout *layout)
 {
     const struct zgc_heap_layout *heap = &layout->heap;
@@ -175,6 +188,7 @@ static struct error *read_geometry(struct zgc_layout *layout)
     reader_require(&r, layout->max_capacity > 0 && layout->max_capacity <= range,
                    "its maximum size is impossible");
     read_page_sizes(&r, layout);
+    layout->reserved_slots = count_reserved_slots(layout);
     struct zgc_table pages = zgc_read_table(&r, layout, layout->heap_object + heap->page_table.offset);
     layout->page_slots = pages.slots;
     layout->slot_count = pages.count;
@@ -201,7 +215,8 @@ static struct error *find_generations(struct zgc_layout *layout)
         uint64_t generation = at - layout->generation.allocator.offset;
         uint64_t id = read_field(&r, generation, layout->generation.id);
         uint64_t slot_count = read_u64(&r, generation + layout->generation.forwarding_table.offset);
-        if (id < ZGC_MAX_GENERATIONS && slot_count > 0 && slot_count <= layout->slot_count) {
+        if (id < ZGC_MAX_GENERATIONS && slot_count > 0 &&
+            slot_count - 1 <= layout->offset_mask >> ZGC_GRANULE_SHIFT) {
             layout->generations[id] = generation;
             found[id]++;
         }

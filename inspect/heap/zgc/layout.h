@@ -45,6 +45,7 @@ struct zgc_layout {
 
     uint64_t heap_object, allocator, globals;
     uint64_t page_slots, slot_count;
+    uint64_t reserved_slots;                   /* no table has entries beyond these */
     uint64_t generations[ZGC_MAX_GENERATIONS]; /* the ZGeneration objects, young first */
 
     uint64_t offset_mask, heap_base, max_capacity, medium_page_bytes;

@@ -1,6 +1,7 @@
 #include "inspect/heap/zgc/policy.h"
 
 #include <math.h>
+#include <string.h>
 
 /* One generation's last selection. */
 struct account {
@@ -76,6 +77,17 @@ static struct value generation_value(const struct zgc_generation *generation)
     return generation->name ? value_text(generation->name) : value_none();
 }
 
+/* Without generations, people are spared the columns that would be empty; scripts still find their keys. */
+static void add_table(struct sheet *sheet, struct table table, size_t generations)
+{
+    struct column *columns = arena_copy(sheet->arena, table.columns, table.column_count, sizeof *columns);
+    for (size_t i = 0; columns && generations == 1 && i < table.column_count; i++)
+        if (strcmp(columns[i].key, "generation") == 0 || strcmp(columns[i].key, "age") == 0)
+            columns[i].title = NULL;
+    table.columns = columns ? columns : table.columns;
+    sheet_stored_table(sheet, &table);
+}
+
 static void add_generations(const struct account *accounts, size_t count, const struct zgc_pages *pages,
                             struct sheet *sheet)
 {
@@ -85,11 +97,10 @@ static void add_generations(const struct account *accounts, size_t count, const 
         {"phase", "Now", false},
         {"limit_flag", "Limit flag", true},
         {"limit_percent", "Limit, %", false},
-        {"relocation_set_pages", "Relocation set", false},
-        {"relocation_set_bytes", "Its size", false},
+        {"relocation_set_pages", "Pages chosen", false},
+        {"relocation_set_bytes", "Their size", false},
     };
-    sheet_stored_table(sheet,
-                       &(struct table){.key = "policy.generations", .title = "", TABLE_COLUMNS(columns)});
+    add_table(sheet, (struct table){.key = "policy.generations", .title = "", TABLE_COLUMNS(columns)}, count);
     for (unsigned id = 0; id < count; id++) {
         const struct account *account = &accounts[id];
         sheet_stored_row(sheet, (struct value[]){
@@ -138,10 +149,12 @@ static void add_selection(const struct account *accounts, size_t count, struct s
         {"empty", "Empty", false},
         {"relocate", "Relocate", false},
     };
-    sheet_stored_table(sheet, &(struct table){.key = "policy.selection",
-                                              .title = "The last selection",
-                                              TABLE_COLUMNS(columns),
-                                              .is_main = true});
+    add_table(sheet,
+              (struct table){.key = "policy.selection",
+                             .title = "The last selection",
+                             TABLE_COLUMNS(columns),
+                             .is_main = true},
+              count);
     for (size_t id = 0; id < count; id++)
         add_figures(&accounts[id], sheet);
 }
@@ -164,11 +177,10 @@ static void add_conclusion(const struct account *account, struct sheet *sheet)
     if (sum->total == UNKNOWN)
         sheet_line(sheet, PAINT_STRONG, "The last %s chose %s to relocate.", selection, chosen.text);
     else
-        sheet_line(
-            sheet, PAINT_STRONG,
-            "The last %s found %s live in %s of pages, freed %s of empty ones, and chose %s to relocate.",
-            selection, format_bytes(sum->live).text, format_bytes(sum->total).text,
-            format_bytes(sum->empty).text, chosen.text);
+        sheet_line(sheet, PAINT_STRONG,
+                   "The last %s found %s live in %s of pages, %s of them empty, and chose %s to relocate.",
+                   selection, format_bytes(sum->live).text, format_bytes(sum->total).text,
+                   format_bytes(sum->empty).text, chosen.text);
     if (sum->selected < account->set_page_count)
         sheet_line(sheet, PAINT_FAINT,
                    "  The JVM's own figures, above and in its log, count only %s: they leave out a page that "

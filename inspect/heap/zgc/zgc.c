@@ -98,15 +98,17 @@ static struct error *add_columns(const struct zgc *zgc, struct arena *arena, str
     static const char *const generation_names[] = {"young", "old"};
     static const char *const state_names[] = {"relocatable", "allocating"};
     static const char *const forwarding_names[] = {"none", "reused", "relocating"};
-    /* Scripts find the key on every ZGC heap; people see the column only where it has values. */
+    /* Scripts find these two keys on every ZGC heap; people see the columns only where they have values. */
+    struct extra_column no_age = {.column = {"age", NULL, true}, .kind = VALUE_COUNT};
+    if (!knows_generations(zgc) && !heap_add_extra(heap, arena, no_age))
+        return error_no_memory();
     struct column generation = {"generation", zgc->layout.generational ? "Gen." : NULL, false};
     uint64_t *generations = add_labelled_column(heap, arena, generation, generation_names, 2);
     uint64_t *states = add_labelled_column(heap, arena, (struct column){"state", NULL, true}, state_names, 2);
     uint64_t *forwardings = add_labelled_column(
         heap, arena, (struct column){"forwarding", "Forwarding", true}, forwarding_names, 3);
     uint64_t *objects = heap_add_extra(
-        heap, arena,
-        (struct extra_column){.column = {"live_objects", "Live objects", true}, .kind = VALUE_COUNT});
+        heap, arena, (struct extra_column){.column = {"live_objects", NULL, true}, .kind = VALUE_COUNT});
     if (!generations || !states || !forwardings || !objects)
         return error_no_memory();
 

@@ -1,0 +1,115 @@
+"""The JVM's own lists of its spaces, regions and pages, and runs to compare them with."""
+
+import contextlib
+import re
+
+from harness import Jvm
+
+KB = 1 << 10
+MB = 1 << 20
+UNITS = {"B": 1, "K": KB, "M": MB, "G": 1 << 30}
+HEX = r"(?:0x)?([0-9a-f]+)"
+
+# A compiler that runs in the background allocates now and then.
+STILL = ["-Xbatch", "-XX:TieredStopAtLevel=1"]
+
+SPACE_NAMES = {"object": "old", "the": "old", None: "allocation"}
+
+SHENANDOAH_TYPES = {
+    "EU": "empty-uncommitted",
+    "EC": "empty-committed",
+    "R": "regular",
+    "P": "regular",
+    "H": "humongous-start",
+    "HP": "humongous-start",
+    "HC": "humongous-continuation",
+    "CS": "collection-set",
+    "TR": "trash",
+}
+GENERATIONS = {"F": "free", "Y": "young", "O": "old", None: None}
+
+
+def bounds(region):
+    return tuple(int(region[key], 16) for key in ("start", "top", "end"))
+
+
+def rounded_size(text):
+    """The bytes that "234K" may stand for."""
+    unit = UNITS[text[-1]]
+    return range(int(text[:-1]) * unit, (int(text[:-1]) + 1) * unit)
+
+
+def spaces(heap_info):
+    """Bottom, top and end by name, from GC.heap_info. CMS's old space is not among them."""
+    found = {}
+    pattern = r"^ *(?:(eden|from|to|object|the) +)?space .* used \[([^)]*)\)"
+    for match in re.finditer(pattern, heap_info, re.M):
+        addresses = [int(word, 16) for word in match[2].split(",")]
+        name = SPACE_NAMES.get(match[1], match[1])
+        found[name] = (addresses[0], addresses[1], addresses[-1])
+    return found
+
+
+def shenandoah_regions(vm_info):
+    pattern = (
+        rf"^\| *(\d+)\|(\w+) *(?:\|([FYO]))?\|BTE +{HEX}, +{HEX}, +{HEX}"
+        rf"\|TAMS +{HEX}\|.*\|L +(\w+)\|"
+    )
+    return [
+        {
+            "index": int(match[1]),
+            "type": SHENANDOAH_TYPES[match[2]],
+            "generation": GENERATIONS[match[3]],
+            "bounds": tuple(int(match[i], 16) for i in (4, 5, 6)),
+            "top_at_mark_start": int(match[7], 16),
+            "live": rounded_size(match[8]),
+        }
+        for match in re.finditer(pattern, vm_info, re.M)
+    ]
+
+
+def zgc_pages(vm_info):
+    """(type, (start, top, end) as offsets, generation, state) for each page."""
+    pattern = rf"^ (Small|Medium|Large) +{HEX} {HEX} {HEX} +(?:([YO])/\d+ +)?(\w+)"
+    return [
+        (
+            match[1].lower(),
+            tuple(int(match[i], 16) for i in (2, 3, 4)),
+            GENERATIONS[match[5]],
+            match[6].lower(),
+        )
+        for match in re.finditer(pattern, vm_info, re.M)
+    ]
+
+
+def is_generational_zgc(jdk, collector):
+    return collector == "zgc-generational" or jdk.feature >= 24
+
+
+def zgc_flags(jdk, collector):
+    """As far as flags can arrange it, ZGC then collects only when it is told to."""
+    flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:-ZProactive", "-Xmx320m", "-Xms8m"]
+    if is_generational_zgc(jdk, collector):
+        return flags + ["-XX:+ZCollectionIntervalOnly", "-XX:-ZBufferStoreBarriers"]
+    return flags + ["-XX:ZAllocationSpikeTolerance=0"]
+
+
+def collections_logged(jvm):
+    return set(
+        re.findall(r"GC\(\d+\)|^\S+: \[(?:Full )?GC", jvm.gc_log.read_text(), re.M)
+    )
+
+
+@contextlib.contextmanager
+def undisturbed(jdk, collector, prepare, observe, flags=(), gc_log="gc,gc+start"):
+    """Yields observe(jvm, prepare(jvm)) of a Sieve that no collection of its own upset."""
+    for _ in range(5):
+        options = {"flags": [*STILL, *flags], "collector": collector, "gc_log": gc_log}
+        with Jvm(jdk, "Sieve", **options) as jvm:
+            prepared = prepare(jvm)
+            before = collections_logged(jvm)
+            seen = observe(jvm, prepared)
+            if collections_logged(jvm) == before:
+                yield seen
+                return
+    raise AssertionError(f"{collector} kept collecting by itself in an idle JVM")
