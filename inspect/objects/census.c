@@ -137,6 +137,11 @@ static void describe_instance(const void *context, size_t index, struct instance
 /* Gives the classes' name: the whole one if they all share it. */
 static const char *choose_classes(const struct class_table *table, const char *typed, bool *wanted)
 {
+    if (!typed) {
+        for (size_t i = 0; i < table->count; i++)
+            wanted[i] = !table->classes[i].is_filler;
+        return "any class";
+    }
     bool exact = class_named(table, typed) != NULL;
     const char *name = NULL;
     for (size_t i = 0; i < table->count; i++) {

@@ -14,6 +14,6 @@ struct census {
 /* These leave the scope to the caller. The results live as long as the objects. */
 MUST_CHECK struct error *census_histogram(const struct census *census, const struct crew *crew,
                                           struct histogram *histogram);
-/* A name that matches no class is a usage error. */
+/* A name that matches no class is a usage error; NULL stands for every class. */
 MUST_CHECK struct error *census_instances(const struct census *census, const char *class_name,
                                           const struct crew *crew, struct instance_list *list);
