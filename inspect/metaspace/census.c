@@ -153,8 +153,9 @@ static void lay_gap(struct tiling *tiling, const struct census *census, const st
     uint64_t bytes = gap.end - gap.start;
     if (!bytes)
         return;
-    lay(tiling, (struct metaspace_chunk){
-                    .start = gap.start, .capacity = bytes, .owner = CHUNK_UNOWNED, .space = node->space});
+    lay(tiling,
+        (struct metaspace_chunk){
+            .start = gap.start, .capacity = bytes, .owner = CHUNK_UNOWNED, .space = (uint8_t)node->space});
     bool is_guard =
         node->space == SPACE_CLASS && gap.start == node->range.start && bytes <= census->guard_bytes;
     if (!is_guard)

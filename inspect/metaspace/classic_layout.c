@@ -99,7 +99,8 @@ static bool is_chunk_manager(const void *context, uint64_t candidate)
     struct reader r = reader_on(search->target);
     for (uint64_t type = 0; type < TYPE_HUMONGOUS; type++) {
         uint64_t list = candidate + l->free_lists.offset + type * l->free_list.bytes;
-        if (read_words(&r, list, l->list_words) != classic_chunk_bytes(search->space, type))
+        if (read_words(&r, list, l->list_words) !=
+            classic_chunk_bytes(search->space, (enum classic_type)type))
             return false;
     }
     return true;

@@ -236,7 +236,7 @@ static void elastic_read_free_lists(const void *state, struct reader *r, enum me
     const struct elastic_layout *l = &elastic->layout;
     for (uint64_t level = 0; level < elastic->levels; level++) {
         uint64_t list = elastic->spaces[space].manager + l->free_lists.offset + level * l->free_list.bytes;
-        struct metaspace_chunk chunk = {.owner = CHUNK_FREE, .space = space};
+        struct metaspace_chunk chunk = {.owner = CHUNK_FREE, .space = (uint8_t)space};
         uint64_t length = read_chunks(elastic, r, read_field(r, list, l->first_free), chunk, census);
         reader_require(r, length == read_field(r, list, l->free_count),
                        "a free list's length differs from its count");
@@ -263,7 +263,7 @@ static void elastic_read_loader(const void *state, struct reader *r, struct load
     uint64_t arena = read_arena(l, r, owner, space);
     reader_require(r, read_field(r, arena, l->arena_manager) == elastic->spaces[space].manager,
                    "an arena does not use its space's chunk manager");
-    struct metaspace_chunk chunk = {.owner = (uint32_t)index, .space = space};
+    struct metaspace_chunk chunk = {.owner = (uint32_t)index, .space = (uint8_t)space};
     uint64_t length = read_chunks(elastic, r, read_field(r, arena, l->first_chunk), chunk, census);
     census_expect(census, length == read_field(r, arena, l->chunk_count), "an arena miscounts its chunks");
     census->loaders.items[index].deallocated[space] =

@@ -116,18 +116,19 @@ static struct error *copy_loader(struct metaspace_reader *reader, struct name_ca
     return NULL;
 }
 
-/* A loader that cannot be read is left out, unless it is the boot loader: then the layout is at fault. */
+/* A loader that cannot be read is left out. If the boot loader or many others look wrong, the layout is. */
 static struct error *copy_loaders(struct metaspace_reader *reader, struct snapshot *snapshot)
 {
     AUTO_VECTOR struct address_list addresses = {0};
     TRY(loaders_list(reader->jvm->target, &reader->loaders.classes, &addresses));
     struct name_cache names = {.arena = snapshot->arena};
     const char *reason = NULL;
-    uint64_t unreadable = 0;
+    uint64_t unreadable = 0, misshapen = 0;
     VECTOR_EACH(address, &addresses) {
         struct error *error = copy_loader(reader, &names, *address);
-        if (error &&
-            (error_is_fatal(error) || *address == reader->loaders.boot || reader->census.out_of_memory))
+        misshapen += error && error->kind == ERROR_LAYOUT;
+        bool is_layout_wrong = *address == reader->loaders.boot || misshapen > 2 + addresses.count / 10;
+        if (error && (error_is_fatal(error) || is_layout_wrong || reader->census.out_of_memory))
             return explain_refusal(error);
         if (error && !unreadable++)
             reason = arena_reason(snapshot->arena, error);

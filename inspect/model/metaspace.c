@@ -35,6 +35,14 @@ uint64_t metaspace_committed(const struct metaspace *metaspace)
     return add_known(metaspace->spaces[SPACE_NON_CLASS].committed, metaspace->spaces[SPACE_CLASS].committed);
 }
 
+uint64_t metaspace_loader_total(const struct metaspace *metaspace)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < metaspace->group_count; i++)
+        total += metaspace->groups[i].loaders;
+    return total;
+}
+
 const char *metadata_space_name(enum metadata_space space)
 {
     return space == SPACE_CLASS ? "class" : "non-class";

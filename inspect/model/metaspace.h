@@ -124,6 +124,9 @@ struct chunk_usage loader_usage(const struct metaspace_loader *loader);
 struct chunk_usage metaspace_usage(const struct metaspace *metaspace);
 uint64_t metaspace_committed(const struct metaspace *metaspace);
 
+/* By the groups, which a recording keeps without the loaders. */
+uint64_t metaspace_loader_total(const struct metaspace *metaspace);
+
 /* "non-class" or "class" */
 const char *metadata_space_name(enum metadata_space space);
 /* "standard", "boot", "hidden" or "reflection" */

@@ -17,7 +17,7 @@ struct ending_layout {
     struct variable tid, thread;
     struct variable id, message, detail;
     struct variable first_error; /* instead of the three above, JDK 8 points at an object on a stack */
-    struct field object_id, object_message, object_detail;
+    struct field object_id, object_message, object_detail, object_thread;
 };
 
 static const struct need needs[] = {
@@ -33,6 +33,7 @@ static const struct need object_needs[] = {
     NEED(struct ending_layout, object_id, "VMError::_id"),
     NEED(struct ending_layout, object_message, "VMError::_message"),
     NEED(struct ending_layout, object_detail, "VMError::_detail_msg"),
+    NEED(struct ending_layout, object_thread, "VMError::_thread"),
 };
 
 static struct error *bind_ending(struct jvm *jvm, void *layout)
@@ -74,6 +75,7 @@ static enum exhausted_resource resource_named(const char *message)
 /* What the error handler was called with. */
 struct fatal_error {
     uint32_t id; /* 0 if unknown */
+    uint64_t thread;
     char message[256], detail[1024];
 };
 
@@ -104,6 +106,7 @@ static struct error *read_fatal_error(const struct ending_layout *l, struct targ
         uint64_t object = read_variable(&r, l->first_error);
         error->id = (uint32_t)read_field(&r, object, l->object_id);
         message = read_field(&r, object, l->object_message);
+        error->thread = read_field(&r, object, l->object_thread);
         detail = read_field(&r, object, l->object_detail);
     } else {
         error->id = (uint32_t)read_variable(&r, l->id);
@@ -186,6 +189,29 @@ static struct error *read_signal(const struct state_reading *reading, struct end
     return NULL;
 }
 
+/* Overrides the signal if the JVM's error handler ran, since that ends with an abort of its own. */
+static struct error *read_error_handler(const struct ending_layout *l, const struct state_reading *reading,
+                                        struct fatal_error *error)
+{
+    struct ending *ending = &reading->state->ending;
+    if (!PRESENT(l->tid) && !PRESENT(l->thread) && ending->kind == ENDING_SIGNAL)
+        return error_new(ERROR_LAYOUT, "whether an error came before the signal takes libjvm.so's symbols; "
+                                       "supply them with --debuginfo");
+    struct reader r = reader_on(reading->jvm->target);
+    uint64_t tid = PRESENT(l->tid) ? read_variable(&r, l->tid) : UNKNOWN;
+    error->thread = PRESENT(l->thread) ? read_variable(&r, l->thread) : 0;
+    TRY(reader_finish(&r, "whether the error handler ran"));
+    if (tid == UNKNOWN && !error->thread)
+        return NULL;
+    struct error *problem =
+        PRESENT(l->tid) ? read_fatal_error(l, r.target, error) : find_fatal_error(reading->jvm, error);
+    classify(error, reading->snapshot->arena, ending);
+    /* JDK 8 records a pthread_t instead. */
+    if (tid <= UINT32_MAX)
+        ending->tid = tid;
+    return problem;
+}
+
 static struct error *read_ending(const void *layout, struct state_reading *reading)
 {
     const struct ending_layout *l = layout;
@@ -193,22 +219,10 @@ static struct error *read_ending(const void *layout, struct state_reading *readi
     struct ending *ending = &reading->state->ending;
     TRY(notes_absorb(&snapshot->notes, "the last thread", read_signal(reading, ending)));
 
-    struct reader r = reader_on(reading->jvm->target);
-    uint64_t tid = PRESENT(l->tid) ? read_variable(&r, l->tid) : UNKNOWN;
-    uint64_t thread = PRESENT(l->thread) ? read_variable(&r, l->thread) : 0;
-    struct error *problem = reader_finish(&r, "whether the error handler ran");
-    if (!problem && (tid != UNKNOWN || thread)) {
-        struct fatal_error error = {0};
-        problem =
-            PRESENT(l->tid) ? read_fatal_error(l, r.target, &error) : find_fatal_error(reading->jvm, &error);
-        classify(&error, snapshot->arena, ending);
-        ending->tid = tid == UNKNOWN ? ending->tid : tid;
-    } else if (!problem && ending->kind == ENDING_SIGNAL && !PRESENT(l->tid) && !PRESENT(l->thread)) {
-        problem = error_new(ERROR_LAYOUT, "whether an error came before the signal takes libjvm.so's "
-                                          "symbols; supply them with --debuginfo");
-    }
+    struct fatal_error error = {0};
+    struct error *problem = read_error_handler(l, reading, &error);
     if (ending->kind != ENDING_NONE) {
-        name_culprit(reading->state, thread);
+        name_culprit(reading->state, error.thread);
         ending->summary = summarize(ending, snapshot->jvm.is_live, snapshot->arena);
     }
     return problem;

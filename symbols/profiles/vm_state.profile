@@ -14,6 +14,7 @@ jdk                            8
 field VMError::_id          4  0
 field VMError::_message     8  8
 field VMError::_detail_msg  8  16
+field VMError::_thread      8  24
 
 # The first two rows are exported, and tell the variants apart.
 jdk                                    8    9-10  9-20  11-20  17+

@@ -36,7 +36,7 @@ static void add_keys(struct sheet *sheet, const struct metaspace *metaspace)
 {
     sheet_entry(sheet, "metaspace.allocator", NULL,
                 value_text(metaspace->is_elastic ? "elastic" : "classic"));
-    sheet_entry(sheet, "metaspace.loaders", NULL, value_count(metaspace->loader_count));
+    sheet_entry(sheet, "metaspace.loaders", NULL, value_count(metaspace_loader_total(metaspace)));
     sheet_entry(sheet, "metaspace.classes", NULL, value_count(metaspace->classes));
     sheet_entry(sheet, "metaspace.shared_classes", NULL, value_count(metaspace->shared_classes));
     sheet_entry(sheet, "metaspace.used", NULL, value_bytes(metaspace_usage(metaspace).used));
@@ -61,19 +61,19 @@ static void add_total_lines(struct sheet *sheet, const struct metaspace *metaspa
         limit = arena_printf(sheet->arena, "that is %s of the %s limit",
                              format_percent(committed, metaspace->limit).text,
                              format_bytes(metaspace->limit).text);
-    sheet_line(sheet, paint_for_limit(committed, metaspace->limit), "  %s used (%s) of %s committed; %s",
+    sheet_line(sheet, paint_for_limit(committed, metaspace->limit), "%s used (%s) of %s committed; %s",
                format_bytes(used).text, format_percent(used, committed).text, format_bytes(committed).text,
                limit);
 
     const struct space_usage *classes = &metaspace->spaces[SPACE_CLASS];
     if (metaspace->has_class_space)
         sheet_line(sheet, paint_for_limit(classes->committed, metaspace->class_limit),
-                   "  class space: %s used of %s committed; that is %s of its %s limit",
+                   "class space: %s used of %s committed; that is %s of its %s limit",
                    format_bytes(classes->in_use.used).text, format_bytes(classes->committed).text,
                    format_percent(classes->committed, metaspace->class_limit).text,
                    format_bytes(metaspace->class_limit).text);
-    sheet_line(sheet, PAINT_PLAIN, "  %s, %s",
-               format_counted(metaspace->loader_count, "loader", "loaders").text,
+    sheet_line(sheet, PAINT_PLAIN, "%s, %s",
+               format_counted(metaspace_loader_total(metaspace), "loader", "loaders").text,
                format_classes(metaspace->classes, metaspace->shared_classes).text);
 }
 
@@ -91,8 +91,8 @@ void metaspace_summary(struct sheet *sheet, const struct metaspace *metaspace)
         return;
     const struct loader_group *largest = &metaspace->groups[0];
     char label[MAX_NAME_BYTES];
-    sheet_line(sheet, PAINT_PLAIN, "  largest: %s, %s in %s",
-               loader_group_label(largest, label, sizeof label), format_bytes(largest->usage.used).text,
+    sheet_line(sheet, PAINT_PLAIN, "largest: %s, %s in %s", loader_group_label(largest, label, sizeof label),
+               format_bytes(largest->usage.used).text,
                format_counted(largest->loaders, "loader", "loaders").text);
 }
 
@@ -159,7 +159,7 @@ static void add_chunk_type_row(struct sheet *sheet, enum metadata_space space, c
         value_bytes(usage->capacity),
         value_bytes(usage->committed),
         value_bytes(usage->used),
-        value_ratio(usage->used, usage->capacity),
+        usage->chunks ? value_ratio(usage->used, usage->capacity) : value_none(),
         value_bytes(usage->free),
         value_bytes(usage->waste),
         value_bytes(usage->overhead),
@@ -196,7 +196,8 @@ static void add_chunk_types(struct sheet *sheet, const struct metaspace *metaspa
     for (unsigned space = 0; space < space_count(metaspace); space++) {
         const struct space_usage *usage = &metaspace->spaces[space];
         for (const struct chunk_type *type = usage->types; type < usage->types + usage->type_count; type++)
-            if (!elastic || type->in_use.chunks || type->free_list.chunks)
+            if (!elastic || type->in_use.chunks ||
+                (type->free_list.chunks && type->free_list.chunks != UNKNOWN))
                 add_chunk_type_row(sheet, space, type);
     }
     if (elastic && metaspace->has_class_space)

@@ -62,11 +62,11 @@ static void add_holdouts(struct sheet *sheet, const struct vm_state *vm)
     uint64_t named = 0;
     for (const struct vm_thread *thread = vm->threads; thread < vm->threads + vm->thread_count; thread++)
         if (thread->holds_up_safepoint && named++ < NAMED_HOLDOUTS)
-            sheet_line(sheet, PAINT_BAD, "  held up by \"%s\" (tid %" PRId64 "), which is %s",
+            sheet_line(sheet, PAINT_BAD, "held up by \"%s\" (tid %" PRId64 "), which is %s",
                        thread->name ? thread->name : "?", (int64_t)thread->tid,
                        thread_place_name(thread->place));
     if (named > NAMED_HOLDOUTS)
-        sheet_line(sheet, PAINT_BAD, "  and by %s more", format_count(named - NAMED_HOLDOUTS).text);
+        sheet_line(sheet, PAINT_BAD, "and by %s more", format_count(named - NAMED_HOLDOUTS).text);
 }
 
 static void add_safepoint(struct sheet *sheet, const struct vm_state *vm)
@@ -173,7 +173,7 @@ static void add_collections(struct sheet *sheet, const struct snapshot *snapshot
     sheet_entry(sheet, "vm.full_collections", NULL, value_count(snapshot->full_collections));
     sheet_entry(sheet, "vm.collections", "so far", value_count(snapshot->collections));
     if (snapshot->full_collections && snapshot->full_collections != UNKNOWN)
-        sheet_remark(sheet, "%s of them full", format_count(snapshot->full_collections).text);
+        sheet_remark(sheet, "(%s full)", format_count(snapshot->full_collections).text);
     sheet_entry(sheet, "vm.gc_cause", vm->gc_cause ? "latest cause" : NULL, value_text(vm->gc_cause));
     add_gc_counters(sheet, vm);
     sheet_table(sheet, &(struct table){.key = "gc_events",
@@ -244,7 +244,7 @@ static void add_threads(struct sheet *sheet, const struct vm_state *vm, bool is_
         qsort(threads, count, sizeof *threads, compare_threads);
     sheet_heading(sheet, "Threads");
     if (count)
-        sheet_line(sheet, PAINT_PLAIN, "  %s%s", format_counted(count, "Java thread", "Java threads").text,
+        sheet_line(sheet, PAINT_PLAIN, "%s%s", format_counted(count, "Java thread", "Java threads").text,
                    count_by_state(sheet->arena, vm));
     sheet_table(sheet, &(struct table){.key = "threads",
                                        .title = "",
@@ -296,7 +296,7 @@ static void add_native_memory(struct sheet *sheet, const struct vm_state *vm)
     if (!has_stacks)
         sheet_remark(sheet, "without thread stacks, which the JVM only measures for jcmd");
     if (!on)
-        sheet_line(sheet, PAINT_FAINT, "  Not tracked: start the JVM with -XX:NativeMemoryTracking=summary.");
+        sheet_line(sheet, PAINT_FAINT, "Not tracked: start the JVM with -XX:NativeMemoryTracking=summary.");
     sheet_stored_table(sheet, &(struct table){.key = "native_memory", .title = "", TABLE_COLUMNS(columns)});
     for (size_t i = 0; i < vm->native_category_count; i++) {
         const struct native_category *category = &vm->native_categories[i];
