@@ -17,7 +17,7 @@ void heap_contents_destroy(struct heap_contents *contents)
 }
 
 static struct error *capture_contents(const struct invocation *invocation, struct source *source,
-                                      unsigned parts, struct heap_contents *contents)
+                                      struct capture_request request, struct heap_contents *contents)
 {
     struct contents_reader reader = {
         .objects = contents->objects,
@@ -27,8 +27,8 @@ static struct error *capture_contents(const struct invocation *invocation, struc
         .image = {.limit = memory_limit_find(invocation->memory_limit), .threads = contents->crew.threads},
     };
     TRY(contents_reader_bind(source->jvm, &reader));
-    const struct pause_work work = {&reader, contents_prepare, contents_copy};
-    struct capture_request request = source_request(invocation, parts | PART_HEAP);
+    const struct pause_work work = {.context = &reader, .prepare = contents_prepare, .copy = contents_copy};
+    request.parts |= PART_HEAP;
     request.work = &work;
     TRY(source_capture(source, &request, &contents->snapshot));
     contents->has_roots = reader.wants_roots;
@@ -40,6 +40,13 @@ struct error *source_capture_contents(const struct invocation *invocation, struc
                                       unsigned parts, enum roots_wanted roots,
                                       struct heap_contents **contents)
 {
+    return source_request_contents(invocation, source, source_request(invocation, parts), roots, contents);
+}
+
+struct error *source_request_contents(const struct invocation *invocation, struct source *source,
+                                      struct capture_request request, enum roots_wanted roots,
+                                      struct heap_contents **contents)
+{
     if (!source->jvm)
         return error_new(ERROR_FAILED, "a recording holds no objects; give a running JVM or a core");
     AUTO(heap_contents) *result = calloc(1, sizeof *result);
@@ -48,7 +55,7 @@ struct error *source_capture_contents(const struct invocation *invocation, struc
     result->has_roots = roots == ROOTS_ALWAYS;
     result->crew.threads = invocation->threads ? invocation->threads : parallel_default_workers();
     result->crew.progress = invocation->progress;
-    TRY(capture_contents(invocation, source, parts, result));
+    TRY(capture_contents(invocation, source, request, result));
     if (result->has_roots) {
         TRY(objects_index(result->objects, &result->crew));
         roots_confirm(result->objects, &result->roots);

@@ -25,5 +25,9 @@ enum roots_wanted {
 MUST_CHECK struct error *source_capture_contents(const struct invocation *invocation, struct source *source,
                                                  unsigned parts, enum roots_wanted roots,
                                                  struct heap_contents **contents);
+/* The same for a request of the caller's own, which must have no pause work yet. */
+MUST_CHECK struct error *source_request_contents(const struct invocation *invocation, struct source *source,
+                                                 struct capture_request request, enum roots_wanted roots,
+                                                 struct heap_contents **contents);
 void heap_contents_destroy(struct heap_contents *contents);
 DEFINE_CLEANUP(heap_contents, heap_contents_destroy)

@@ -48,15 +48,16 @@ static struct error *run(struct invocation *invocation)
     TRY(choose_regions(invocation, index, contents->snapshot, &choice));
 
     struct census census = {.objects = contents->objects, .regions = choice.chosen};
-    struct census_scope scope = {contents->has_roots, live ? NULL : contents->objects->space.not_walkable,
+    struct census_scope scope = {live, live ? NULL : contents->objects->space.not_walkable,
                                  choice.description, UNKNOWN, UNKNOWN};
     AUTO(marking) *marking = NULL;
     if (contents->has_roots) {
-        TRY(mark(contents->objects, &contents->roots, &(struct mark_options){0}, &contents->crew, &marking));
+        TRY(mark(contents->objects, &contents->roots, &(struct mark_options){.keep_weak = !live},
+                 &contents->crew, &marking));
         census.set = &marking->live;
         census.by_class = marking->by_class;
     }
-    if (marking && !choice.chosen && !option_given(invocation, "class")) {
+    if (marking && live && !choice.chosen && !option_given(invocation, "class")) {
         scope.stack_only_objects = marking->stack_only.objects;
         scope.stack_only_bytes = marking->stack_only.bytes;
     }

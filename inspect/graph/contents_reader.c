@@ -87,6 +87,11 @@ struct error *contents_copy(void *context, struct snapshot *snapshot, const stru
     TRY(notes_absorb(notes, "some threads are left out", error));
     TRY(notes_absorb(notes, "unused memory may be taken for objects",
                      gaps_read(&reader->gaps, &threads, objects)));
-    reader->wants_roots |= space->not_walkable != NULL;
-    return reader->wants_roots ? read_roots(reader, &threads, notes) : NULL;
+    bool instead_of_walk = space->not_walkable && !reader->wants_roots;
+    reader->wants_roots |= instead_of_walk;
+    if (reader->wants_roots)
+        TRY(read_roots(reader, &threads, notes));
+    return instead_of_walk ? notes_absorb(notes, "weakly held objects are left out",
+                                          roots_read_weak(reader->root_reader, objects, reader->roots))
+                           : NULL;
 }

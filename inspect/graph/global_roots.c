@@ -86,7 +86,7 @@ static struct address_range find_storage_set(struct jvm *jvm, const struct globa
     return best;
 }
 
-static struct error *list_strong_storages(struct jvm *jvm, struct global_roots *globals)
+static struct error *list_storages(struct jvm *jvm, struct global_roots *globals)
 {
     TRY(LAYOUT_BIND(jvm->layout, set_needs, globals));
     struct reader r = reader_on(jvm->target);
@@ -95,15 +95,20 @@ static struct error *list_strong_storages(struct jvm *jvm, struct global_roots *
     struct variable set = globals->storage_set;
     struct address_range row = set.size ? (struct address_range){set.address, set.address + set.size}
                                         : find_storage_set(jvm, globals, jni);
-    uint64_t *strong = ARENA_NEW(jvm->arena, uint64_t, (size_t)2 * MAX_STORAGES);
-    if (!strong)
+    size_t count = min_u64((row.end - row.start) / 8, MAX_STORAGES);
+    uint64_t *strong = ARENA_NEW(jvm->arena, uint64_t, count + 1),
+             *weak = ARENA_NEW(jvm->arena, uint64_t, count + 1);
+    if (!strong || !weak)
         return error_no_memory();
     globals->strong = strong;
-    for (uint64_t slot = row.start; slot < row.end && globals->strong_count < (size_t)2 * MAX_STORAGES;
-         slot += 8) {
-        uint64_t storage = read_u64(&r, slot);
-        if (storage != jni && storage_kind_at(jvm->target, globals, storage) == STRONG_STORAGE)
+    globals->weak = weak;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t storage = read_u64(&r, row.start + i * 8);
+        enum storage_kind kind = storage == jni ? NO_STORAGE : storage_kind_at(jvm->target, globals, storage);
+        if (kind == STRONG_STORAGE)
             strong[globals->strong_count++] = storage;
+        if (kind == WEAK_STORAGE)
+            weak[globals->weak_count++] = storage;
     }
     if (globals->strong_count == 0)
         globals->no_set = "the JVM's own root storages were not found; give a libjvm.so that has its symbol "
@@ -118,7 +123,7 @@ struct error *global_roots_bind(struct jvm *jvm, struct global_roots *globals)
     if (!globals->in_storages)
         return handle_block_layout_bind(jvm, &globals->handle_blocks);
     TRY(LAYOUT_BIND(jvm->layout, storage_needs, globals));
-    return layout_trait(jvm->layout, "roots.storage-set") ? list_strong_storages(jvm, globals) : NULL;
+    return layout_trait(jvm->layout, "roots.storage-set") ? list_storages(jvm, globals) : NULL;
 }
 
 static struct error *add_storage(struct reader *r, const struct global_roots *globals, uint64_t storage,
@@ -148,4 +153,12 @@ struct error *global_roots_add(const struct global_roots *globals, const struct 
         TRY(add_storage(&r, globals, globals->strong[i], sink, ROOT_VM));
     TRY(reader_finish(&r, "the JVM's global references"));
     return globals->no_set ? error_new(ERROR_LAYOUT, "%s", globals->no_set) : NULL;
+}
+
+struct error *weak_roots_add(const struct global_roots *globals, const struct root_sink *sink)
+{
+    struct reader r = reader_on(sink->objects->target);
+    for (size_t i = 0; i < globals->weak_count; i++)
+        TRY(add_storage(&r, globals, globals->weak[i], sink, ROOT_VM));
+    return reader_finish(&r, "the JVM's weak tables");
 }

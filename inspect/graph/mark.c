@@ -16,7 +16,8 @@ struct round {
     struct trace *trace;
     const struct root *roots;
     size_t root_count;
-    bool from_uncollected, from_overflow;
+    const struct address_list *weak; /* may be NULL */
+    bool from_loaders, from_uncollected, from_overflow;
     atomic_size_t next_root, next_span;
     atomic_bool out_of_memory;
 };
@@ -89,8 +90,10 @@ static void run_tracer(void *context, unsigned worker)
         round->out_of_memory = true;
         return;
     }
-    if (round->from_uncollected && worker == 0)
+    if (round->from_loaders && worker == 0)
         seed_from_loaders(tracer, &trace->objects->classes);
+    for (size_t i = 0; round->weak && worker == 0 && i < round->weak->count; i++)
+        tracer_add(tracer, round->weak->items[i]);
     for (size_t i; (i = atomic_fetch_add(&round->next_root, ROOTS_AT_A_TIME)) < round->root_count;) {
         for (size_t end = min_u64(i + ROOTS_AT_A_TIME, round->root_count); i < end; i++)
             tracer_add(tracer, round->roots[i].object);
@@ -135,8 +138,15 @@ static struct error *trace_roots(struct trace *trace, const struct roots *roots,
         exact++;
     bool partial = trace->options->collected != NULL;
     trace->alone = threads == 1;
-    trace->doubtful = partial;
-    TRY(run_rounds(&(struct round){trace, roots->items, exact, .from_uncollected = partial}, threads));
+    /* In the middle of a cycle, weak references may still lead to objects that are gone. */
+    trace->doubtful = partial || trace->options->keep_weak;
+    struct round first = {trace,
+                          roots->items,
+                          exact,
+                          .weak = trace->options->keep_weak ? &roots->weak : NULL,
+                          .from_loaders = trace->doubtful,
+                          .from_uncollected = partial};
+    TRY(run_rounds(&first, threads));
     struct tally sure = marked_so_far(trace);
 
     trace->doubtful = true;

@@ -31,6 +31,8 @@ struct nulled_fields {
 struct mark_options {
     enum soft_rule soft;
     uint64_t soft_idle_ms;
+    /* Also marks what is only weakly held, and every loader: all that can still be found without a walk. */
+    bool keep_weak;
     struct nulled_fields without; /* treated as null */
     /*
      * For a partial collection: which regions it collects, by position. Every object of the others is a root,

@@ -23,7 +23,7 @@ static bool referent_is_kept(const struct objects *objects, const struct mark_op
                              const struct object *reference)
 {
     uint32_t next = objects->classes.offsets.inactive_next;
-    if ((options->collected && !options->collected[reference->span->position]) ||
+    if (options->keep_weak || (options->collected && !options->collected[reference->span->position]) ||
         (next && object_reference(objects, reference, next)))
         return true;
     if (reference->class->strength == STRENGTH_SOFT)

@@ -127,6 +127,16 @@ struct error *roots_read(const struct root_reader *reader, const struct objects 
     return absorb(notes, roots, add_threads(reader, threads, &sink));
 }
 
+struct error *roots_read_weak(const struct root_reader *reader, const struct objects *objects,
+                              struct roots *roots)
+{
+    __attribute__((cleanup(roots_free))) struct roots found = {0};
+    TRY(weak_roots_add(&reader->globals, &(struct root_sink){objects, &found, NO_THREAD}));
+    VECTOR_EACH(root, &found)
+        TRY(vector_push(&roots->weak, root->object));
+    return NULL;
+}
+
 static int compare_roots(const void *left, const void *right)
 {
     const struct root *a = left, *b = right;

@@ -15,5 +15,8 @@ MUST_CHECK struct error *roots_read(const struct root_reader *reader, const stru
                                     const struct java_thread_list *threads, struct notes *notes,
                                     struct roots *roots);
 
+MUST_CHECK struct error *roots_read_weak(const struct root_reader *reader, const struct objects *objects,
+                                         struct roots *roots);
+
 /* Afterwards, once the objects are indexed: keeps the words at which an object starts, and sorts them. */
 void roots_confirm(const struct objects *objects, struct roots *roots);

@@ -31,12 +31,14 @@ struct global_roots {
     struct type_size block_array;
     struct handle_block_layout handle_blocks;
     bool in_storages;
-    const uint64_t *strong; /* the storages beside JNI's */
-    size_t strong_count;
+    const uint64_t *strong, *weak; /* the storages beside JNI's */
+    size_t strong_count, weak_count;
     const char *no_set; /* why they are not known, or NULL */
 };
 MUST_CHECK struct error *global_roots_bind(struct jvm *jvm, struct global_roots *globals);
 MUST_CHECK struct error *global_roots_add(const struct global_roots *globals, const struct root_sink *sink);
+
+MUST_CHECK struct error *weak_roots_add(const struct global_roots *globals, const struct root_sink *sink);
 
 /* What older JVMs keep in static variables and tables. */
 struct static_roots;

@@ -1,11 +1,10 @@
 #include "inspect/graph/roots.h"
 
-#include "symbols/base/vector.h"
-
 void roots_free(struct roots *roots)
 {
     vector_free(roots);
     vector_free(&roots->threads);
+    vector_free(&roots->weak);
 }
 
 const char *root_kind_name(enum root_kind kind)

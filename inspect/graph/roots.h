@@ -1,7 +1,7 @@
 /* The references into the heap from outside it. Plain data. */
 #pragma once
 
-#include "symbols/base/error.h"
+#include "symbols/base/vector.h"
 
 #define NO_THREAD UINT32_MAX
 
@@ -41,6 +41,8 @@ struct roots {
         struct root_thread *items;
         size_t count, capacity;
     } threads;
+    /* What the JVM's weak tables hold, such as interned strings. Read only for a histogram of all objects. */
+    struct address_list weak;
     bool incomplete; /* some could not be read, as the notes say: live objects may look dead */
 };
 

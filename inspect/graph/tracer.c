@@ -225,9 +225,7 @@ static ALWAYS_INLINE uint64_t visit(struct loop *loop, struct queued item)
     }
 
     tally_add(&entry->tally, (struct tally){1, size});
-    uint64_t footprint =
-        loop->plain ? size
-                    : align_up(max_u64(size, loop->objects->space.min_object_bytes), item.span->alignment);
+    uint64_t footprint = loop->plain ? size : footprint_in_span(loop->objects, item.span, size);
     tally_add(&tracer->by_span[item.span - loop->image.spans], (struct tally){1, footprint});
     if (entry->shape == SHAPE_ELEMENTS)
         push_array(loop, item, entry);

@@ -6,9 +6,8 @@
 /* Which objects were counted. */
 struct census_scope {
     bool reachable_only;
-    const char
-        *why_traced;   /* a sentence, if all objects were asked for but only reachable ones can be found */
-    const char *place; /* "old regions", "region 12"; NULL for the whole heap */
+    const char *why_traced; /* why "all" means only those that some reference, however weak, still leads to */
+    const char *place;      /* "old regions", "region 12"; NULL for the whole heap */
     /* What only stacks and registers hold; UNKNOWN unless the whole heap was traced. */
     uint64_t stack_only_objects, stack_only_bytes;
 };

@@ -141,9 +141,17 @@ static inline uint64_t object_bit(const struct object *object)
 }
 
 /* The room that it takes: more than its size on ZGC's medium and large pages, and for CMS's smallest. */
+static inline uint64_t footprint_in_span(const struct objects *objects, const struct image_span *span,
+                                         uint64_t size)
+{
+    if (range_holds(objects->space.free_list_range, span->start))
+        size = max_u64(size, objects->space.min_object_bytes);
+    return align_up(size, span->alignment);
+}
+
 static inline uint64_t object_footprint(const struct objects *objects, const struct object *object)
 {
-    return align_up(max_u64(object->size, objects->space.min_object_bytes), object->span->alignment);
+    return footprint_in_span(objects, object->span, object->size);
 }
 
 static inline uint32_t array_length(const struct objects *objects, const struct object *array)

@@ -33,7 +33,6 @@ struct walker {
     struct walk *walk;
     const struct objects *objects;
     struct class_cache *cache;
-    bool plain; /* every header starts an object, and the next one follows at its size */
     bool cancelled;
 };
 
@@ -80,7 +79,7 @@ static uint64_t block_at(const struct objects *objects, const struct image_span 
 {
     const struct object_space *space = &objects->space;
     uint64_t room = limit - address, size = 0;
-    if (space->free_chunk_bytes && room >= HEADER_BYTES)
+    if (space->free_chunk_bytes && range_holds(space->free_list_range, address) && room >= HEADER_BYTES)
         size = space->free_chunk_bytes(space->context, span_bytes(span, address));
     if (size) {
         object->class = NULL;
@@ -190,13 +189,19 @@ struct stride {
     uintptr_t bit_origin; /* the place that bit 0 would stand for */
 };
 
+/* Whether every header starts an object, and the next one follows at its size. */
+static bool is_plain(const struct objects *objects, const struct image_span *span)
+{
+    return !objects->space.headers_may_forward && !range_holds(objects->space.free_list_range, span->start) &&
+           span->alignment == objects->format.alignment;
+}
+
 /* False if not even one fast step is possible. */
 static bool stride_of(const struct walker *walker, const struct lane *lane, struct stride *stride)
 {
     const struct image_span *span = lane->span;
     uint64_t limit = min_u64(lane_limit(lane), lane->reported + PROGRESS_BYTES);
-    if (!walker->plain || span->alignment != walker->objects->format.alignment ||
-        lane->at + HEADER_BYTES > limit)
+    if (!is_plain(walker->objects, span) || lane->at + HEADER_BYTES > limit)
         return false;
     *stride = (struct stride){span_bytes(span, lane->at), span_bytes(span, limit - HEADER_BYTES),
                               (uintptr_t)span->bytes - span->first_bit * 8};
@@ -277,15 +282,12 @@ static void walk_spans(void *context, unsigned worker)
 {
     (void)worker;
     struct walk *walk = context;
-    const struct object_space *space = &walk->objects->space;
     AUTO(class_cache) *cache = class_cache_create(walk->objects, walk->request->by_class);
     if (!cache) {
         walk->out_of_memory = true;
         return;
     }
-    struct walker walker = {walk, walk->objects, cache,
-                            .plain = !space->free_chunk_bytes && !space->headers_may_forward &&
-                                     !space->min_object_bytes};
+    struct walker walker = {walk, walk->objects, cache, false};
     struct lane lanes[LANES];
     unsigned count = 0;
     /* A few large spaces are better shared between the threads than between the lanes of one. */

@@ -10,7 +10,9 @@ static void add_totals(struct sheet *sheet, const struct census_scope *scope, ui
                        uint64_t bytes, const char *of_what)
 {
     sheet_heading(sheet, arena_printf(sheet->arena, "%s%s%s",
-                                      scope->reachable_only ? "Reachable objects" : "All objects",
+                                      scope->reachable_only ? "Reachable objects"
+                                      : scope->why_traced   ? "Traced objects"
+                                                            : "All objects",
                                       scope->place ? " in " : "", scope->place ? scope->place : ""));
     sheet_entry(sheet, "objects", NULL, value_count(objects));
     sheet_entry(sheet, "bytes", NULL, value_bytes(bytes));
@@ -21,7 +23,9 @@ static void add_totals(struct sheet *sheet, const struct census_scope *scope, ui
     sheet_line(sheet, PAINT_PLAIN, "  %s in %s of %s", format_bytes(bytes).text,
                format_counted(objects, "object", "objects").text, of_what);
     if (scope->why_traced)
-        sheet_line(sheet, PAINT_FAINT, "  Traced from the roots, since %s.", scope->why_traced);
+        sheet_line(sheet, PAINT_FAINT,
+                   "  Traced from the roots, weak ones too, since %s. Other garbage is left out.",
+                   scope->why_traced);
     if (scope->stack_only_objects != UNKNOWN && scope->stack_only_objects > 0)
         sheet_line(
             sheet, PAINT_FAINT,
@@ -57,7 +61,7 @@ void histogram_sheet(struct sheet *sheet, const struct histogram *histogram)
     if (histogram->filler_bytes == UNKNOWN)
         sheet_line(sheet, PAINT_FAINT,
                    "  Garbage is included, and so is the JVM's padding, as int[]. --live leaves out both.");
-    else if (!histogram->scope.reachable_only)
+    else if (!histogram->scope.reachable_only && !histogram->scope.why_traced)
         sheet_line(sheet, PAINT_FAINT,
                    "  Garbage is included; --live leaves it out. %s of the JVM's padding is not counted.",
                    format_bytes(histogram->filler_bytes).text);
