@@ -3,16 +3,28 @@
 extern const struct command report_command;
 extern const struct command regions_command;
 extern const struct command cards_command;
+extern const struct command metaspace_command;
 extern const struct command policy_command;
+extern const struct command vm_command;
 extern const struct command symbols_command;
+extern const struct command histogram_command;
+extern const struct command replay_command;
 extern const struct command browse_command;
 extern const struct command record_command;
-extern const struct command metaspace_command;
-extern const struct command vm_command;
-extern const struct command histogram_command;
 
+/* clang-format off */
 const struct command *const commands[] = {
-    &report_command,  &regions_command,   &cards_command, &policy_command,
-    &symbols_command, &metaspace_command, &vm_command,    &histogram_command,
-    &browse_command,  &record_command,    NULL,
+    &report_command,
+    &regions_command,
+    &cards_command,
+    &metaspace_command,
+    &policy_command,
+    &vm_command,
+    &symbols_command,
+    &histogram_command,
+    &replay_command,
+    &browse_command,
+    &record_command,
+    NULL,
 };
+/* clang-format on */

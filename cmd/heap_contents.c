@@ -63,3 +63,16 @@ struct error *source_request_contents(const struct invocation *invocation, struc
     *contents = TAKE(result);
     return NULL;
 }
+
+struct replay_input heap_contents_replay_input(const struct heap_contents *contents,
+                                               const struct source *source)
+{
+    return (struct replay_input){
+        .snapshot = contents->snapshot,
+        .objects = contents->objects,
+        .roots = &contents->roots,
+        .flags = &source->jvm->flags,
+        .traits = replay_traits_of(source->jvm->layout),
+        .crew = contents->crew,
+    };
+}

@@ -4,6 +4,7 @@
 #include "cmd/source.h"
 #include "inspect/graph/roots.h"
 #include "inspect/objects/objects.h"
+#include "inspect/replay/replay.h"
 
 struct heap_contents {
     struct snapshot *snapshot; /* its heap is always there */
@@ -31,3 +32,7 @@ MUST_CHECK struct error *source_request_contents(const struct invocation *invoca
                                                  struct heap_contents **contents);
 void heap_contents_destroy(struct heap_contents *contents);
 DEFINE_CLEANUP(heap_contents, heap_contents_destroy)
+
+/* For contents that were captured with their roots. */
+struct replay_input heap_contents_replay_input(const struct heap_contents *contents,
+                                               const struct source *source);

@@ -22,6 +22,16 @@ const char *option_text(const struct invocation *invocation, const char *name)
     return NULL;
 }
 
+const char *const *option_texts(const struct invocation *invocation, const char *name, size_t *count)
+{
+    const char **texts = ARENA_NEW(invocation->arena, const char *, invocation->given_count);
+    *count = 0;
+    for (size_t i = 0; texts && i < invocation->given_count; i++)
+        if (strcmp(invocation->given[i].spec->name, name) == 0)
+            texts[(*count)++] = invocation->given[i].text;
+    return texts;
+}
+
 bool option_given(const struct invocation *invocation, const char *name)
 {
     return option_text(invocation, name) != NULL;

@@ -41,6 +41,8 @@ MUST_CHECK struct error *invocation_settle(struct invocation *invocation);
 bool option_given(const struct invocation *invocation, const char *name);
 /* The last one given, or NULL. */
 const char *option_text(const struct invocation *invocation, const char *name);
+/* Every one given, in order, in the invocation's arena. */
+const char *const *option_texts(const struct invocation *invocation, const char *name, size_t *count);
 /* These leave the result alone if the option was not given. */
 MUST_CHECK struct error *option_count(const struct invocation *invocation, const char *name, uint64_t *count);
 MUST_CHECK struct error *option_size(const struct invocation *invocation, const char *name, uint64_t *bytes);

@@ -1,0 +1,132 @@
+#include "inspect/replay/strategy.h"
+
+#include <string.h>
+
+void marking_cache_free(struct marking_cache *cache)
+{
+    if (cache->marking)
+        marking_destroy(cache->marking);
+    vector_free(&cache->options.without);
+    cache->marking = NULL;
+}
+
+static bool same_options(const struct mark_options *a, const struct mark_options *b)
+{
+    if (a->soft != b->soft || a->soft_idle_ms != b->soft_idle_ms || a->without.count != b->without.count)
+        return false;
+    for (size_t i = 0; i < a->without.count; i++) {
+        const struct nulled_field *one = &a->without.items[i];
+        const struct nulled_field *other = &b->without.items[i];
+        if (one->class != other->class || one->offset != other->offset || one->is_static != other->is_static)
+            return false;
+    }
+    return true;
+}
+
+static struct error *mark_whole_heap(struct collection *collection)
+{
+    const struct replay_input *input = collection->input;
+    const struct mark_options *options = &collection->mark_options;
+    struct marking_cache *cache = collection->cache;
+    if (!cache->marking || !same_options(&cache->options, options)) {
+        marking_cache_free(cache);
+        cache->options = (struct mark_options){.soft = options->soft, .soft_idle_ms = options->soft_idle_ms};
+        VECTOR_EACH(field, &options->without)
+            TRY(vector_push(&cache->options.without, *field));
+        TRY(mark(input->objects, input->roots, options, &collection->crew, &cache->marking));
+    }
+    collection->marking = cache->marking;
+    return NULL;
+}
+
+/* The marking counts a humongous object in its first region; the JVM, and our maps, in each that it covers.
+ */
+static void record_live_bytes(struct collection *collection)
+{
+    struct replay *replay = collection->replay;
+    const bool *collected = collection->mark_options.collected;
+    uint64_t left = 0;
+    uint64_t objects = 0;
+    for (size_t i = 0; i < replay->before.region_count; i++) {
+        struct region *region = &replay->before.regions[i];
+        if (region_role(&replay->before, region) != ROLE_HUMONGOUS_CONTINUES) {
+            bool examined = !collected || collected[i] || region->used == 0;
+            left = examined ? collection->marking->by_region[i].bytes : UNKNOWN;
+            objects = examined ? collection->marking->by_region[i].objects : UNKNOWN;
+        } else if (objects != UNKNOWN) {
+            objects = 0;
+        }
+        region->live = left == UNKNOWN ? UNKNOWN : min_u64(left, region->end - region->start);
+        left -= left == UNKNOWN ? 0 : region->live;
+        replay->after.regions[i].live = region->live;
+        replay->outcomes[i].live_objects = objects;
+    }
+}
+
+static void count_roots(struct collection *collection)
+{
+    struct replay *replay = collection->replay;
+    replay->exact_roots = replay->conservative_roots = 0;
+    VECTOR_EACH(root, collection->input->roots) {
+        ++*(root_is_exact(root) ? &replay->exact_roots : &replay->conservative_roots);
+        const struct image_span *span = image_span_at(&collection->input->objects->image, root->object);
+        if (span)
+            replay->outcomes[span->position].roots++;
+    }
+}
+
+struct error *collection_mark(struct collection *collection, const bool *collected)
+{
+    const struct replay_input *input = collection->input;
+    struct replay *replay = collection->replay;
+    struct mark_options *options = &collection->mark_options;
+    *options = (struct mark_options){
+        .soft = SOFT_CLEAR, .without = collection->request->without, .collected = collected};
+    if (!replay->last_resort)
+        mark_soft_as_jvm(options, &collection->flags,
+                         replay->before.reserved - min_u64(replay->before.used, replay->before.reserved));
+    if (collected) {
+        TRY(mark(input->objects, input->roots, options, &collection->crew, &collection->partial_marking));
+        collection->marking = collection->partial_marking;
+    } else {
+        TRY(mark_whole_heap(collection));
+    }
+
+    const struct marking *marking = collection->marking;
+    replay->live_objects = marking->total.objects;
+    replay->live_bytes = marking->total.bytes;
+    replay->stack_only_objects = marking->stack_only.objects;
+    replay->stack_only_bytes = marking->stack_only.bytes;
+    record_live_bytes(collection);
+    count_roots(collection);
+    return evacuation_begin(&collection->evacuation, input->objects, &marking->live, replay,
+                            collection->crew.progress);
+}
+
+void collection_add_candidate(struct collection *collection, size_t position)
+{
+    struct replay *replay = collection->replay;
+    replay->outcomes[position].is_candidate = true;
+    replay->candidates[replay->candidate_count++] = replay->before.regions[position].index;
+}
+
+void collection_select(struct collection *collection, size_t position, enum fate fate, const char *reason)
+{
+    struct replay *replay = collection->replay;
+    replay->outcomes[position].fate = fate;
+    replay->outcomes[position].reason = reason;
+    replay->selected[replay->selected_count++] = replay->before.regions[position].index;
+}
+
+bool fits_in_regions(struct collection *collection, uint64_t bytes, uint64_t humongous_above)
+{
+    struct replay *replay = collection->replay;
+    struct heap_statistics statistics;
+    heap_statistics(&replay->after, &statistics);
+    uint64_t needed = bytes > humongous_above ? divide_up(bytes, replay->after.region_bytes) : 1;
+    replay->allocation_reason = arena_printf(
+        replay->arena, "it needs %s; %s would be free, at most %s in a row",
+        format_counted(needed, "free region", "free regions in a row").text,
+        format_count(statistics.free_regions).text, format_count(statistics.longest_free_run).text);
+    return statistics.longest_free_run >= needed;
+}

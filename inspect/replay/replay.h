@@ -1,0 +1,53 @@
+/*
+ * The reference collector: marks a captured heap, chooses regions as its JVM's collector would, and gives
+ * every moved object its new address. Nothing is ever written to the target.
+ */
+#pragma once
+
+#include "inspect/graph/mark.h"
+#include "inspect/model/replay.h"
+
+/* Where the collectors of different JDKs behave differently. */
+struct replay_traits {
+    bool prunes_candidates, keeps_dense_regions, moves_humongous;
+    unsigned candidate_group_size; /* 0 if mixed pauses take regions one by one */
+};
+
+struct replay_traits replay_traits_of(const struct layout *layout);
+
+/* The snapshot parts that a replay uses beside the heap, if the collector is one that needs them. */
+unsigned replay_parts(enum cycle cycle);
+
+/* All borrowed. The objects must have been through objects_index. */
+struct replay_input {
+    const struct snapshot *snapshot;
+    const struct objects *objects;
+    const struct roots *roots;
+    const struct flag_table *flags;
+    struct replay_traits traits;
+    struct crew crew; /* its notes are not used: a replay has its own */
+};
+
+struct replay_request {
+    enum cycle cycle;
+    const char *const *assignments; /* "FLAG=VALUE" */
+    size_t assignment_count;
+    struct nulled_fields without;
+    uint64_t allocate; /* 0 for no such question */
+    bool verify;
+};
+
+/* The usage errors that replay_run would give, found before any object is read. */
+MUST_CHECK struct error *replay_check(const char *collector, const struct flag_table *flags,
+                                      const struct replay_request *request);
+
+/* Keeps a whole-heap marking between runs, so that another threshold costs no new one. Start from zeros. */
+struct marking_cache {
+    struct marking *marking;
+    struct mark_options options;
+};
+void marking_cache_free(struct marking_cache *cache);
+
+/* `cache` may be NULL. The result borrows the snapshot and the objects. */
+MUST_CHECK struct error *replay_run(const struct replay_input *input, const struct replay_request *request,
+                                    struct marking_cache *cache, struct replay **replay);
