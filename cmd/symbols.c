@@ -7,16 +7,16 @@
 #include "ui/report/symbols_sheet.h"
 
 enum {
-    MAX_FEATURE = 999
+    MAX_RELEASE = 999
 };
 
 static struct error *make_profile(struct invocation *invocation)
 {
-    uint64_t feature = 0;
-    TRY(option_count(invocation, "make-profile", &feature));
-    if (feature == 0 || feature > MAX_FEATURE)
+    uint64_t release = 0;
+    TRY(option_count(invocation, "make-profile", &release));
+    if (release == 0 || release > MAX_RELEASE)
         return error_new(ERROR_USAGE, "--make-profile takes the debug file's JDK release, such as 26");
-    return profile_write(invocation->operands[0], (unsigned)feature, &invocation->layout, stdout);
+    return profile_write(invocation->operands[0], (unsigned)release, &invocation->layout, stdout);
 }
 
 /* For the answers that need no capture. */

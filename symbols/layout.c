@@ -223,6 +223,8 @@ static const char *why_no_profile(const struct layout *layout, const struct need
 
 static const char *why_missing(struct layout *layout, const struct need *need)
 {
+    if (need->kind != FACT_VARIABLE && layout->options.no_builtin && layout->options.no_dwarf)
+        return "--layouts allows neither built-in profiles nor debug symbols: add builtin or dwarf to it";
     if (need->kind != FACT_VARIABLE)
         return arena_printf(layout->arena, "%s; %s", why_no_profile(layout, need),
                             layout->debug.types ? "its debug symbols have no such name either"

@@ -11,6 +11,7 @@
 
 enum {
     OLDEST_FEATURE = 8,
+    FAR_FUTURE_FEATURE = 1000,
     NAMES_COLUMN = 64,
 };
 
@@ -18,6 +19,7 @@ struct writer {
     const struct catalog *types;
     struct arena *arena;
     unsigned feature;
+    unsigned model; /* the release whose rows this one is expected to have */
     FILE *out;
 };
 
@@ -50,16 +52,45 @@ static void write_row(const struct writer *writer, const struct profile_row *row
             (int64_t)fact.value, row->is_trait ? "  # copied: DWARF cannot tell" : "");
 }
 
-/* The rows of the nearest release come first; those of older ones are tried too, as names do come back. */
+static struct error *add_rows(struct arena *arena, const struct profile_text *profile, unsigned feature,
+                              struct profile_rows *rows)
+{
+    struct profile_subject subject = {.feature = feature, .architecture = "x86_64"};
+    return profile_parse(profile->name, profile->text, &subject, arena, rows);
+}
+
+static struct error *count_rows(struct arena *arena, unsigned feature, size_t *count)
+{
+    AUTO_VECTOR struct profile_rows rows = {0};
+    for (const struct profile_text *profile = builtin_profiles; profile->name; profile++)
+        TRY(add_rows(arena, profile, feature, &rows));
+    *count = rows.count;
+    return NULL;
+}
+
+/* A release that only open ranges cover is modelled on the newest that has columns of its own. */
+static struct error *choose_model(struct writer *writer)
+{
+    size_t open_ended = 0, count = 0;
+    TRY(count_rows(writer->arena, FAR_FUTURE_FEATURE, &open_ended));
+    for (writer->model = writer->feature; writer->model > OLDEST_FEATURE; writer->model--) {
+        TRY(count_rows(writer->arena, writer->model, &count));
+        if (count != open_ended)
+            break;
+    }
+    return NULL;
+}
+
+/* Rows of older releases are tried too, but not missed: a vendor's build may have kept what others dropped.
+ */
 static struct error *write_table(const struct writer *writer, const struct profile_text *profile)
 {
     AUTO_VECTOR struct profile_rows rows = {0};
-    size_t current = 0;
-    for (unsigned feature = writer->feature; feature >= OLDEST_FEATURE; feature--) {
-        struct profile_subject subject = {.feature = feature, .architecture = "x86_64"};
-        TRY(profile_parse(profile->name, profile->text, &subject, writer->arena, &rows));
-        current = current ? current : rows.count;
-    }
+    TRY(add_rows(writer->arena, profile, writer->feature, &rows));
+    TRY(add_rows(writer->arena, profile, writer->model, &rows));
+    size_t current = rows.count;
+    for (unsigned feature = writer->model; current && feature > OLDEST_FEATURE; feature--)
+        TRY(add_rows(writer->arena, profile, feature - 1, &rows));
     if (rows.count > 0)
         fprintf(writer->out, "\n# %s\njdk %u\n", profile->name, writer->feature);
     for (size_t i = 0; i < rows.count; i++) {
@@ -88,7 +119,8 @@ struct error *profile_write(const char *debug_file, unsigned feature, const stru
     uint16_t machine = load_u16(elf_file_bytes(file, offsetof(Elf64_Ehdr, e_machine), sizeof machine));
     fprintf(out, "# From the DWARF of the libjvm.so whose build-id is %s.\narch %s\n",
             build_id_format(&id).text, machine == EM_AARCH64 ? "aarch64" : "x86_64");
-    struct writer writer = {types, arena, feature, out};
+    struct writer writer = {.types = types, .arena = arena, .feature = feature, .out = out};
+    TRY(choose_model(&writer));
     for (const struct profile_text *profile = builtin_profiles; profile->name; profile++)
         TRY(write_table(&writer, profile));
     return NULL;

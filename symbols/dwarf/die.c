@@ -106,7 +106,9 @@ Dwarf_Half die_tag(const struct die *die)
 const char *die_name(const struct die *die)
 {
     char *name = NULL;
-    return is_usable(die) && CALL(die, dwarf_diename, die->handle, &name) ? name : NULL;
+    if (is_usable(die))
+        CALL(die, dwarf_diename, die->handle, &name);
+    return name;
 }
 
 bool die_has(const struct die *die, Dwarf_Half attribute)
@@ -189,7 +191,7 @@ struct die die_follow(const struct die *die, Dwarf_Half attribute)
         source->needs_other_units = true;
         source->failure = error_new(ERROR_FAILED, "its units refer to each other");
     }
-    Dwarf_Off offset;
+    Dwarf_Off offset = 0;
     if (!found.form || source->failure || !CALL(die, dwarf_global_formref, found.handle, &offset))
         return absent_beside(die);
     bool is_shared = die->is_shared || found.form == DW_FORM_GNU_ref_alt;

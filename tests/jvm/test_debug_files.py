@@ -267,3 +267,17 @@ def test_debug_file_serves_a_stripped_library(own_jdk, tmp_path):
         assert named != []
         symbols.rename(own_jdk.libjvm.with_name(symbols.name))
         assert from_symtab() == named
+
+
+def test_unknown_jdk_names_the_cause_and_the_fix(own_jdk):
+    """The same JVM under a release number that no profile has a column for."""
+    release = own_jdk.version.encode()
+    content = own_jdk.libjvm.read_bytes()
+    assert release in content
+    own_jdk.libjvm.write_bytes(content.replace(release, b"77" + release[2:]))
+    with Jvm(own_jdk, flags=["-Xshare:off"]) as jvm:
+        answer = gcatlas_json("regions", jvm, status=(0, 3))
+        assert answer["jvm"]["feature"] == 77 and answer["regions"] != []
+        message = gcatlas("policy", jvm, status=3).stderr
+    assert "this JVM does not export" in message
+    assert "no debug symbols were found" in message and "--debuginfo" in message

@@ -1,4 +1,4 @@
-"""Debian's OpenJDK 17 read through its real debug file, against the built-in layouts."""
+"""Debian's OpenJDK 17 read through its debug file, against the built-in layouts."""
 
 import subprocess
 from collections import Counter
@@ -7,6 +7,16 @@ import pytest
 
 from harness import BINARY, ROOT, Jvm, gcatlas, gcatlas_json
 from harness.debug_jdk import debug_jdk
+
+# Each store is refined at once, and once is enough.
+EVERY_CARD_IS_HOT = [
+    "-XX:-G1UseAdaptiveConcRefinement",
+    "-XX:G1ConcRefinementGreenZone=0",
+    "-XX:G1ConcRefinementYellowZone=1",
+    "-XX:G1ConcRefinementRedZone=1",
+    "-XX:G1UpdateBufferSize=1",
+    "-XX:G1ConcRSHotCardLimit=1",
+]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -20,7 +30,7 @@ def debug(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def core(debug):
-    with Jvm(debug.jdk, "Demo", 40, 20, flags=["-Xmx128m"]) as jvm:
+    with Jvm(debug.jdk, "Demo", 40, 20, flags=["-Xmx128m", *EVERY_CARD_IS_HOT]) as jvm:
         yield jvm.abort()
 
 
@@ -60,6 +70,10 @@ def test_check_finds_wrong_rows(core, debug, tmp_path):
 @pytest.mark.parametrize("command", ["regions", "cards", "metaspace", "policy", "vm"])
 def test_dwarf_gives_the_same_answer(core, dwarf_only, command):
     assert gcatlas_json(command, core, *dwarf_only) == gcatlas_json(command, core)
+
+
+def test_hot_cards_are_found_through_dwarf(core, dwarf_only):
+    assert gcatlas_json("cards", core, *dwarf_only)["cards"]["hot"] > 0
 
 
 def test_dwarf_supplies_every_built_in_fact(core, dwarf_only):

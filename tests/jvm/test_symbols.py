@@ -19,10 +19,7 @@ def test_layouts_of_every_part_with_their_origins(jvm):
     assert rows["Universe::_collectedHeap"]["origin"] == "exported"
     assert rows["Klass::_layout_helper"]["width"] == 4
     assert any("Metachunk::" in name for name in rows)
-    assert (
-        "OopMapBlock::_offset" in rows
-        or "InstanceKlass::_nonstatic_oop_map_size" in rows
-    )
+    assert "InstanceKlass::_nonstatic_oop_map_size" in rows
     origins = [row["origin"] for row in answer["layouts"]]
     assert "builtin" in origins
     assert {row["origin"]: row["facts"] for row in answer["origins"]} == {
@@ -60,11 +57,3 @@ def test_exported_type_with_values(jvm):
 )
 def test_bad_requests(jvm, options, status, message):
     assert message in gcatlas("symbols", jvm, *options, *NO_DWARF, status=status).stderr
-
-
-@pytest.mark.jdks(25)
-def test_unknown_layout_names_the_cause_and_the_fix(jvm):
-    args = ("policy", jvm, "--layouts", "exported,dwarf")
-    message = gcatlas(*args, status=(1, 3)).stderr
-    assert "does not export" in message
-    assert "no debug symbols were found" in message and "--debuginfo" in message
