@@ -153,10 +153,12 @@ struct error *invocation_settle(struct invocation *invocation)
     invocation->target = (struct target_options){
         .sysroot = option_text(invocation, "sysroot"),
         .library_hint = option_text(invocation, "jdk"),
+        .debuginfod = option_given(invocation, "debuginfod"),
         .progress = invocation->progress,
     };
     invocation->layout = (struct layout_options){
         .debuginfo = option_text(invocation, "debuginfo"),
+        .debuginfod = invocation->target.debuginfod,
         .profile = option_text(invocation, "profile"),
         .progress = invocation->progress,
     };

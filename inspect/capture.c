@@ -34,7 +34,7 @@ struct error *inspector_create(struct jvm *jvm, struct inspector **inspector)
 
 static unsigned parts_of(const struct capture_request *request)
 {
-    return request->parts | (request->work ? PART_OBJECTS : 0);
+    return request->parts | (request->work && !request->work_ignores_heap ? PART_OBJECTS : 0);
 }
 
 static struct error *do_work(const struct inspector *inspector, const struct pause_work *work,
@@ -92,7 +92,9 @@ static struct error *read_moment(const struct inspector *inspector, const struct
         return NULL;
     }
     TRY(error);
-    if (request->work)
+    if (request->work && request->work_ignores_heap)
+        TRY(request->work->copy(request->work->context, taken, NULL));
+    else if (request->work)
         TRY(do_work(inspector, request->work, taken));
     *snapshot = TAKE(taken);
     return NULL;
@@ -127,7 +129,7 @@ static struct error *capture_live(const struct inspector *inspector, const struc
                                   struct snapshot **snapshot)
 {
     struct target *target = inspector->jvm->target;
-    double deadline = clock_ms() + patience_ms;
+    double deadline = clock_ms() + (request->impatient ? 0 : patience_ms);
     struct stops stops = {.target = target};
     unsigned unsettled_reads = 0;
     for (unsigned stop = 1; !*snapshot; stop++) {
@@ -156,13 +158,13 @@ static struct error *capture_live(const struct inspector *inspector, const struc
 
 /* The preview is read from the running JVM: it only sizes buffers, and a refusal must cost no pause at all.
  */
-static struct error *prepare_work(const struct inspector *inspector, const struct pause_work *work,
+static struct error *prepare_work(const struct inspector *inspector, const struct capture_request *whole,
                                   double *estimate_ms)
 {
-    struct capture_request request = {.parts = PART_HEAP, .no_pause = true};
+    struct capture_request request = {.parts = whole->work_ignores_heap ? 0 : PART_HEAP, .no_pause = true};
     AUTO(snapshot) *preview = NULL;
     TRY(capture_live(inspector, &request, &preview));
-    return work->prepare(work->context, preview, estimate_ms);
+    return whole->work->prepare(whole->work->context, preview, estimate_ms);
 }
 
 static struct error *check_pause(const struct inspector *inspector, const struct capture_request *request,
@@ -183,6 +185,11 @@ struct error *inspector_capture(struct inspector *inspector, const struct captur
 {
     struct target *target = inspector->jvm->target;
     *snapshot = NULL;
+    if (request->work && target_facts(target)->lacks_objects)
+        return error_new(ERROR_FAILED,
+                         "%s was captured with --no-objects, and this needs the objects; capture "
+                         "the JVM again without that option",
+                         target_facts(target)->name);
     target_forget(target);
     TRY(parts_bind(inspector->readers, parts_of(request)));
     if (!target_facts(target)->is_live) {
@@ -192,7 +199,7 @@ struct error *inspector_capture(struct inspector *inspector, const struct captur
     }
     double work_ms = 0;
     if (request->work && request->work->prepare)
-        TRY(prepare_work(inspector, request->work, &work_ms));
+        TRY(prepare_work(inspector, request, &work_ms));
     TRY(check_pause(inspector, request, work_ms));
     return capture_live(inspector, request, snapshot);
 }

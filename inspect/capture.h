@@ -20,8 +20,10 @@ struct capture_request {
     unsigned parts;
     struct address_range card_detail;
     bool no_pause;
+    bool impatient; /* do not wait for a collection to end */
     double max_pause_ms;
     const struct pause_work *work; /* may be NULL */
+    bool work_ignores_heap;        /* its snapshots then have no heap, and its space is NULL */
 };
 
 /* Holds a JVM's bound layouts between captures. */

@@ -1,6 +1,8 @@
 #include "symbols/debug_file.h"
 
+#include "symbols/base/rooted_path.h"
 #include "symbols/base/text.h"
+#include "symbols/debuginfod.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -17,6 +19,7 @@ struct search {
     struct build_id id;
     const char *link; /* a file name, or NULL */
     uint32_t link_checksum;
+    const char *root; /* the target's, which its symbolic links must not leave; may be NULL */
     struct elf_file *found;
     struct error *refusal; /* of the first candidate that exists */
 };
@@ -29,17 +32,23 @@ struct build_id_text build_id_format(const struct build_id *id)
     return result;
 }
 
-struct error *debug_file_open(const char *path, struct elf_file **file)
+static struct error *require_whole(const struct elf_file *opened)
 {
-    AUTO(elf_file) *opened = NULL;
-    TRY(elf_file_open(path, &opened));
     Elf64_Ehdr header;
     memcpy(&header, elf_file_bytes(opened, 0, sizeof header), sizeof header);
     uint64_t table_bytes = (uint64_t)header.e_shnum * header.e_shentsize;
     if (!elf_file_bytes(opened, header.e_shoff, table_bytes))
-        return error_new(ERROR_FAILED, "%s is cut short: it has %s of its %s bytes; fetch it again", path,
-                         format_count(elf_file_size(opened)).text,
+        return error_new(ERROR_FAILED, "%s is cut short: it has %s of its %s bytes; fetch it again",
+                         elf_file_name(opened), format_count(elf_file_size(opened)).text,
                          format_count(header.e_shoff + table_bytes).text);
+    return NULL;
+}
+
+struct error *debug_file_open(const char *path, struct elf_file **file)
+{
+    AUTO(elf_file) *opened = NULL;
+    TRY(elf_file_open(path, &opened));
+    TRY(require_whole(opened));
     *file = TAKE(opened);
     return NULL;
 }
@@ -97,6 +106,19 @@ static struct error *verify(const struct search *search, const struct elf_file *
     return NULL;
 }
 
+/* Takes over a file, or the error of opening it. */
+static void consider(struct search *search, struct elf_file *candidate, struct error *failure)
+{
+    AUTO(elf_file) *file = candidate;
+    AUTO(error) *refusal = failure ? failure : require_whole(file);
+    if (!refusal)
+        refusal = verify(search, file);
+    if (!refusal)
+        search->found = TAKE(file);
+    else if (!search->refusal)
+        search->refusal = TAKE(refusal);
+}
+
 static PRINTF_LIKE(2, 3) void try_path(struct search *search, const char *format, ...)
 {
     char path[PATH_MAX];
@@ -104,16 +126,19 @@ static PRINTF_LIKE(2, 3) void try_path(struct search *search, const char *format
     va_start(arguments, format);
     int length = vsnprintf(path, sizeof path, format, arguments);
     va_end(arguments);
-    if (search->found || length >= (int)sizeof path || access(path, F_OK) != 0)
+    if (search->found || length >= (int)sizeof path)
         return;
-    AUTO(elf_file) *file = NULL;
-    AUTO(error) *refusal = debug_file_open(path, &file);
-    if (!refusal)
-        refusal = verify(search, file);
-    if (!refusal)
-        search->found = TAKE(file);
-    else if (!search->refusal)
-        search->refusal = TAKE(refusal);
+    size_t root_length = search->root && text_starts_with(path, search->root) ? strlen(search->root) : 0;
+    AUTO_CLOSE int fd = root_length && path[root_length] == '/'
+                            ? open_inside_root(search->root, path + root_length)
+                            : open_regular_file(path);
+    if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
+        return;
+    struct elf_file *file = NULL;
+    struct error *failure = fd >= 0           ? elf_file_from_descriptor(fd, path, &file)
+                            : errno == EINVAL ? error_new(ERROR_FAILED, "%s is not a regular file", path)
+                                              : error_system(errno, "cannot open %s", path);
+    consider(search, file, failure);
 }
 
 static void try_build_id(struct search *search, const char *root, const char *directory)
@@ -185,7 +210,8 @@ static struct error *find_named(struct search *search, const struct library *lib
 struct error *debug_file_find(const struct library *library, const struct layout_options *options,
                               struct elf_file **file)
 {
-    struct search search = {.owner = "this libjvm.so", .id = library->loaded.build_id};
+    struct search search = {
+        .owner = "this libjvm.so", .id = library->loaded.build_id, .root = options->sysroot};
     struct link_section link;
     if (library->file && !search.id.size)
         search.id = elf_file_build_id(library->file);
@@ -201,6 +227,12 @@ struct error *debug_file_find(const struct library *library, const struct layout
         try_root(&search, options->sysroot, library->path);
     try_root(&search, "", library->path);
     try_beside(&search, "", "", library->file ? elf_file_name(library->file) : NULL);
+    if (!search.found && options->debuginfod) {
+        struct elf_file *fetched = NULL;
+        struct error *failure =
+            debuginfod_fetch(&search.id, DEBUGINFOD_DEBUG_FILE, options->progress, &fetched);
+        consider(&search, fetched, failure);
+    }
     return finish(&search,
                   error_new(ERROR_FAILED,
                             "no debug symbols were found for this build: install the JDK's debug "
@@ -229,7 +261,8 @@ struct error *debug_file_find_shared(const struct elf_file *debug_file, const st
     if (!read_link(debug_file, ".gnu_debugaltlink", &link))
         return NULL;
     const char *path = link.text;
-    struct search search = {.owner = name, .id = id_from(link.rest, link.rest_size)};
+    struct search search = {
+        .owner = name, .id = id_from(link.rest, link.rest_size), .root = options->sysroot};
 
     AUTO_FREE char *resolved = realpath(name, NULL);
     const char *real = resolved ? resolved : name;

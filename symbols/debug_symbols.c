@@ -5,6 +5,8 @@
 #include "symbols/dwarf/scan.h"
 #include "symbols/dwarf/section.h"
 
+#include <string.h>
+
 static bool has_dwarf(const struct elf_file *file)
 {
     return section_exists(file, ".debug_info");
@@ -63,9 +65,25 @@ struct error *debug_symbols_load_types(struct debug_symbols *debug)
     return NULL;
 }
 
+static struct error *adopt_saved_types(struct debug_symbols *debug)
+{
+    struct bytes saved = debug->library->saved_types;
+    void *copy = malloc(saved.size);
+    if (!copy)
+        return error_no_memory();
+    TRY(catalog_adopt(memcpy(copy, saved.data, saved.size), saved.size, false, &debug->types));
+    debug->types_sought = true;
+    return NULL;
+}
+
 struct error *debug_symbols_start(struct debug_symbols *debug, struct notes *notes)
 {
     const struct layout_options *options = debug->options;
+    if (!options->no_dwarf && !options->debuginfo && debug->library->saved_types.size) {
+        AUTO(error) *refusal = adopt_saved_types(debug);
+        if (refusal)
+            notes_warn(notes, "the layouts that this capture saved are not used: %s", refusal->message);
+    }
     if (!options->no_dwarf && (options->debuginfo || options->no_builtin))
         TRY(debug_symbols_load_types(debug));
     if (!options->debuginfo || debug->types)

@@ -24,4 +24,5 @@ struct library {
     const char *path;         /* as the target knows it; may be NULL */
     struct elf_file *file;    /* may be NULL */
     const char *file_problem; /* why it is NULL, and which option supplies it */
+    struct bytes saved_types; /* a catalog image that a capture brought along; may be empty */
 };

@@ -15,6 +15,14 @@ const struct architecture *architecture_of_machine(unsigned elf_machine)
     return NULL;
 }
 
+const struct architecture *architecture_named(const char *name)
+{
+    ARRAY_EACH(architecture, architectures)
+        if (strcmp(architecture->name, name) == 0)
+            return architecture;
+    return NULL;
+}
+
 const struct architecture *architecture_of_host(void)
 {
 #if defined(__x86_64__)

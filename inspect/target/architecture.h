@@ -11,6 +11,7 @@ struct architecture {
 
 /* NULL if it is not supported. */
 const struct architecture *architecture_of_machine(unsigned elf_machine);
+const struct architecture *architecture_named(const char *name);
 const struct architecture *architecture_of_host(void);
 
 /* `registers` is an NT_PRSTATUS register set of `register_count` words. */

@@ -209,6 +209,17 @@ struct error *core_explain_fault(const struct target *target, uint64_t address)
 {
     address = first_unreadable(&target->table, address);
     const struct backing *backing = segment_table_find(&target->table, address);
+    const struct capture_header *capture = &target->core->capture;
+    bool is_left_out = !backing || backing->gap == GAP_OMITTED;
+    if (is_left_out && range_holds((struct address_range){capture->heap_start, capture->heap_end}, address))
+        return error_fault(address,
+                           target->facts.lacks_objects
+                               ? "this capture was made with --no-objects, so it lacks the heap at 0x%" PRIx64
+                               : "0x%" PRIx64 " was not in use, so this capture leaves it out",
+                           address);
+    if (backing && is_left_out && capture->version)
+        return error_fault(
+            address, "0x%" PRIx64 " is a mapped file's own content, which a capture leaves out", address);
     switch (backing ? backing->gap : GAP_NONE) {
     case GAP_TRUNCATED:
         return error_fault(address, "the core is truncated before the memory at 0x%" PRIx64, address);

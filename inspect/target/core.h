@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inspect/target/architecture.h"
+#include "inspect/target/capture_note.h"
 #include "inspect/target/state.h"
 
 /* One entry of NT_FILE. */
@@ -21,6 +22,8 @@ struct core {
     VECTOR(struct mapped_file) files; /* by rising address; empty if the note is absent */
     VECTOR(struct native_thread) threads;
     bool notes_are_cut;
+    struct capture_header capture; /* its version is 0 unless we wrote this core */
+    struct bytes saved_symbols, saved_types;
 };
 
 /* Fills in a new target from a descriptor whose first bytes are those of a 64-bit ELF core. */

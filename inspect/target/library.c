@@ -155,6 +155,8 @@ static struct error *find_library(struct target *target, struct wanted wanted)
     if (search.first && search.first->path)
         library->path = arena_sanitized(target->arena, search.first->path, strlen(search.first->path));
     library->file = search.file;
+    if (target->core)
+        library->saved_types = target->core->saved_types;
     if (!library->file)
         library->file_problem = describe_file_problem(target, &search);
     if (library->file && target->core)

@@ -1,9 +1,12 @@
 #include "inspect/target/library_file.h"
 
+#include "inspect/target/core.h"
 #include "inspect/target/process.h"
-#include "inspect/target/rooted_path.h"
 #include "inspect/target/same_build.h"
+#include "symbols/base/rooted_path.h"
 #include "symbols/base/text.h"
+#include "symbols/debuginfod.h"
+#include "symbols/symbol_extract.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -33,6 +36,15 @@ static bool find_base(struct target *target, const struct elf_file *file, struct
     return false;
 }
 
+static void consider(struct target *target, struct elf_file *candidate, struct file_search *search)
+{
+    AUTO(elf_file) *file = candidate;
+    if (find_base(target, file, search))
+        search->file = TAKE(file);
+    else if (!search->other_build)
+        search->other_build = arena_text(target->arena, elf_file_name(file));
+}
+
 /* Takes over `descriptor`, which may be a failure with errno set. Gives why the file is of no use, or NULL.
  */
 static const char *try_descriptor(struct target *target, int descriptor, const char *path,
@@ -43,13 +55,10 @@ static const char *try_descriptor(struct target *target, int descriptor, const c
         return errno == ENOENT   ? "is not there"
                : errno == EINVAL ? "is not a regular file"
                                  : "cannot be opened";
-    AUTO(elf_file) *file = NULL;
+    struct elf_file *file = NULL;
     if (!succeeded(elf_file_from_descriptor(fd, printable(target, path), &file)))
         return "is not a 64-bit library";
-    if (find_base(target, file, search))
-        search->file = TAKE(file);
-    else if (!search->other_build)
-        search->other_build = printable(target, path);
+    consider(target, file, search);
     return NULL;
 }
 
@@ -124,6 +133,25 @@ static void try_recorded_path(struct target *target, const char *path, struct fi
         search->unusable = try_descriptor(target, open_regular_file(path), path, search);
 }
 
+static void try_saved_symbols(struct target *target, struct file_search *search)
+{
+    AUTO(error) *error = symbol_extract_open(target->core->saved_symbols, target->facts.name, &search->file);
+    if (error)
+        notes_warn(target->notes, "the symbols that this capture saved are not used: %s", error->message);
+}
+
+static void try_debuginfod(struct target *target, struct file_search *search)
+{
+    struct memory_source memory = target_memory(target);
+    struct loaded_elf loaded = {0};
+    struct elf_file *file = NULL;
+    loaded_elf_read(&memory, search->first->range.start, &loaded);
+    search->not_fetched = arena_reason(target->arena, debuginfod_fetch(&loaded.build_id, DEBUGINFOD_LIBRARY,
+                                                                       target->options.progress, &file));
+    if (file)
+        consider(target, file, search);
+}
+
 void search_library_file(struct target *target, struct file_search *search)
 {
     const char *hint = search->recorded_path_only ? NULL : target->options.library_hint;
@@ -133,8 +161,13 @@ void search_library_file(struct target *target, struct file_search *search)
     if (hint && !search->file && !search->other_build)
         notes_warn(target->notes, "--jdk %s is ignored: it holds no %s", printable(target, hint),
                    search->soname);
+    bool is_ours = search->first && !search->recorded_path_only;
+    if (!search->file && is_ours && target->core && target->core->saved_symbols.size)
+        try_saved_symbols(target, search);
     if (!search->file && path)
         try_recorded_path(target, path, search);
+    if (!search->file && is_ours && target->options.debuginfod)
+        try_debuginfod(target, search);
     if (!search->file && !path && !search->recorded_path_only && target->options.sysroot)
         try_hint(target, target->options.sysroot, search);
 }
@@ -148,6 +181,8 @@ const char *describe_file_problem(struct target *target, const struct file_searc
     else if (path)
         cause = arena_printf(target->arena, "%s %s", printable(target, path),
                              search->unusable ? search->unusable : "is not there");
+    if (search->not_fetched)
+        cause = arena_printf(target->arena, "%s, and %s", cause, search->not_fetched);
     return arena_printf(target->arena, "%s; give the same build's %s with --jdk PATH%s", cause,
                         search->soname, target->core ? ", or the root that holds it with --sysroot DIR" : "");
 }

@@ -11,6 +11,7 @@ struct file_search {
     struct elf_file *file; /* verified to be the same build; the caller owns it */
     uint64_t base;
     const char *other_build; /* the first file that was found and is not the same build */
+    const char *not_fetched; /* why --debuginfod did not help */
     const char *unusable;    /* why the file at the recorded path could not be opened */
 };
 

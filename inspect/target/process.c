@@ -129,6 +129,11 @@ static struct error *describe_process(struct target *target, pid_t id)
                          status.name);
     target->facts.command = proc_command(process->task, target->arena);
     target->facts.root = arena_printf(target->arena, "/proc/%d/root", process->task);
+    char vector[1024];
+    ssize_t length = proc_read(process->task, "auxv", vector, sizeof vector);
+    if (length > 0)
+        target->facts.auxiliary_vector =
+            (struct bytes){arena_copy(target->arena, vector, (size_t)length, 1), (size_t)length};
     return arena_status(target->arena);
 }
 
@@ -138,6 +143,7 @@ struct error *target_open_process(pid_t pid, const struct target_options *option
     AUTO(target) *made = target_create(options, notes);
     if (!made || !(made->process = calloc(1, sizeof *made->process)))
         return error_no_memory();
+    made->process->page_map = -1;
     TRY(describe_process(made, pid));
     TRY(check_access(made));
     TRY(process_read_segments(made));
@@ -150,6 +156,7 @@ void process_close(struct process *process)
     process_resume(process);
     if (process->paths)
         arena_destroy(process->paths);
+    close_cleanup(&process->page_map);
     vector_free(&process->threads);
     free(process);
 }

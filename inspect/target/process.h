@@ -8,6 +8,7 @@ struct process {
     pid_t pid;
     pid_t task; /* through which memory is read: the pid, unless the first thread has ended */
     bool has_own_pids;
+    int page_map;          /* /proc/PID/pagemap, or -1 */
     struct arena *paths;   /* of the segments */
     struct tracer *tracer; /* while it is paused */
     VECTOR(struct native_thread) threads;

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static int open_entry(pid_t id, const char *name)
+int proc_open(pid_t id, const char *name)
 {
     char path[96];
     snprintf(path, sizeof path, "/proc/%d/%s", id, name);
@@ -25,7 +25,7 @@ static ssize_t read_text(int fd, char *buffer, size_t size)
 
 ssize_t proc_read(pid_t id, const char *name, char *buffer, size_t size)
 {
-    AUTO_CLOSE int fd = open_entry(id, name);
+    AUTO_CLOSE int fd = proc_open(id, name);
     return read_text(fd, buffer, size);
 }
 

@@ -20,6 +20,8 @@ static inline bool proc_has_ended(const struct proc_status *status)
     return status->state == 'Z' || status->state == 'X';
 }
 
+/* /proc/ID/NAME for reading, or -1. */
+int proc_open(pid_t id, const char *name);
 /* Reads up to `size` - 1 bytes of /proc/ID/NAME and ends them with a NUL. Gives their count, or -1. */
 ssize_t proc_read(pid_t id, const char *name, char *buffer, size_t size);
 /* The command line with spaces between its words, sanitised; NULL if it is empty or unreadable. */

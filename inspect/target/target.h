@@ -19,6 +19,7 @@ struct target;
 struct target_options {
     const char *sysroot;      /* --sysroot */
     const char *library_hint; /* --jdk: the library itself, or a directory that holds it somewhere */
+    bool debuginfod;          /* --debuginfod */
     struct progress *progress;
 };
 
@@ -33,12 +34,14 @@ DEFINE_CLEANUP(target, target_close)
 
 struct target_facts {
     bool is_live;
-    pid_t pid;                /* as the user knows it; 0 if a core does not say */
-    const char *name;         /* for messages: "process 4711", or the file's name */
-    const char *command;      /* the program's command line, perhaps cut short; may be NULL */
-    const char *architecture; /* "x86_64" or "aarch64" */
-    const char *root;         /* the directory that the target's paths start from; may be NULL */
-    int signal;               /* that ended a core's process, else 0 */
+    pid_t pid;                     /* as the user knows it; 0 if a core does not say */
+    const char *name;              /* for messages: "process 4711", or the file's name */
+    const char *command;           /* the program's command line, perhaps cut short; may be NULL */
+    const char *architecture;      /* "x86_64" or "aarch64" */
+    const char *root;              /* the directory that the target's paths start from; may be NULL */
+    int signal;                    /* that ended a core's process, else 0 */
+    struct bytes auxiliary_vector; /* as in NT_AUXV; may be empty */
+    bool lacks_objects;            /* a capture made with --no-objects */
 };
 const struct target_facts *target_facts(const struct target *target);
 

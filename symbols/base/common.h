@@ -51,6 +51,12 @@ static inline void close_cleanup(const int *fd)
         close(*fd);
 }
 
+/* Borrowed. */
+struct bytes {
+    const uint8_t *data;
+    size_t size;
+};
+
 struct address_range {
     uint64_t start, end;
 };

@@ -28,11 +28,6 @@ struct stream {
     uint8_t buffer[STREAM_BUFFER_BYTES];
 };
 
-struct bytes {
-    const uint8_t *data;
-    size_t size;
-};
-
 /* Puts a new stream on top of `*stream`, which may be NULL. */
 MUST_CHECK struct error *stream_push(struct stream **stream, const struct stream_kind *kind,
                                      size_t state_size);

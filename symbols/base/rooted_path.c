@@ -1,4 +1,4 @@
-#include "inspect/target/rooted_path.h"
+#include "symbols/base/rooted_path.h"
 
 #include "symbols/base/common.h"
 
