@@ -1,5 +1,7 @@
 #include "cmd/command.h"
 
+extern const struct command ps_command;
+extern const struct command capture_command;
 extern const struct command report_command;
 extern const struct command regions_command;
 extern const struct command cards_command;
@@ -14,7 +16,7 @@ extern const struct command record_command;
 
 /* clang-format off */
 const struct command *const commands[] = {
-    &report_command,
+    &ps_command, &report_command,
     &regions_command,
     &cards_command,
     &metaspace_command,
@@ -25,6 +27,6 @@ const struct command *const commands[] = {
     &replay_command,
     &browse_command,
     &record_command,
-    NULL,
+    &capture_command, NULL,
 };
 /* clang-format on */
