@@ -11,6 +11,7 @@ static const struct column common_columns[] = {
     {"end", "End", true},      {"used", "Used", false}, {NULL, "Full", true},      {"live", "Live", false},
 };
 
+static const struct column object_column = {"object_bytes", NULL, false};
 static const struct column age_column = {"age", "Age", false};
 
 static const struct flag_column {
@@ -59,6 +60,8 @@ static void fill_row(const void *context, size_t position, struct row *row)
     *value++ = value_bytes(region->used);
     *value++ = value_ratio(region->used, region->end - region->start);
     *value++ = region->live == UNKNOWN ? value_none() : value_bytes(region->live);
+    if (heap->region_bytes)
+        *value++ = region->object_bytes ? value_bytes(region->object_bytes) : value_none();
     if (rows->has_age)
         *value++ = value_count(region->age);
     for (size_t i = 0; i < heap->extra_count; i++)
@@ -79,6 +82,8 @@ struct error *region_table(const struct heap *heap, struct arena *arena, struct 
     size_t count = 0;
     ARRAY_EACH(column, common_columns)
         columns[count++] = *column;
+    if (heap->region_bytes)
+        columns[count++] = object_column;
     if (rows->has_age)
         columns[count++] = age_column;
     for (size_t i = 0; i < heap->extra_count; i++)
