@@ -63,10 +63,10 @@ static void describe_card_work(const struct policy_facts *facts, struct sheet *s
 static void describe_phases(const struct pause_phases *phases, struct sheet *sheet)
 {
     static const struct column columns[] = {
-        {"name", "phase", false},
-        {"mean_ms", "mean", false},
-        {"max_ms", "slowest worker", true},
-        {"cards", "cards", false},
+        {"name", "Phase", false},
+        {"mean_ms", "Mean", false},
+        {"max_ms", "Slowest worker", true},
+        {"cards", "Cards", false},
     };
     sheet_stored_table(
         sheet, &(struct table){.key = "policy.phases", .title = "", TABLE_COLUMNS(columns), .is_main = true});
@@ -136,9 +136,9 @@ static struct value sample_value(const struct sequence *sequence, double figure)
 static void describe_sequences(const struct policy_facts *facts, struct sheet *sheet)
 {
     static const struct column columns[] = {
-        {"name", NULL, false},      {NULL, "sequence", false}, {"samples", "samples", true},
-        {"newest", "newest", true}, {"mean", "mean", false},   {"predicted", "predicted", false},
-        {"unit", "unit", false},
+        {"name", NULL, false},      {NULL, "Sequence", false}, {"samples", "Samples", true},
+        {"newest", "Newest", true}, {"mean", "Mean", false},   {"predicted", "Predicted", false},
+        {"unit", "Unit", false},
     };
     sheet_stored_table(
         sheet, &(struct table){.key = "policy.sequences", .title = "Predictor", TABLE_COLUMNS(columns)});
@@ -178,7 +178,7 @@ static void describe_candidates(const struct heap *heap, struct sheet *sheet)
 static void describe_tenuring(const struct pause_model *model, struct sheet *sheet)
 {
     static const struct column columns[] = {
-        {"age", "age", false}, {"bytes", "survivors", false}, {"total", "up to this age", false}};
+        {"age", "Age", false}, {"bytes", "Survivors", false}, {"total", "Up to this age", false}};
     sheet_heading(sheet, "Young generation");
     sheet_entry(sheet, "policy.young_target_regions", "Target in regions",
                 value_count(model->young_target_regions));
@@ -213,13 +213,13 @@ static const char *largest_card_cost(const struct card_work *work)
     return work->logged_ms >= work->remembered_ms ? "logged cards" : "remembered sets";
 }
 
-/* Cards are to blame if they take half of a pause that uses at least half of its goal. */
+/* Cards are to blame if they outweigh each other phase, and take a third of a pause that nears its goal. */
 static struct verdict judge_last_pause(const struct policy_facts *facts, struct arena *arena)
 {
     const struct pause_phases *phases = &facts->phases;
     double cards_ms = facts->work.logged_ms + facts->work.remembered_ms + facts->work.hot_ms;
     double parallel_ms = cards_ms;
-    struct phase largest = {.title = "serial work"};
+    struct phase largest = {.title = "other work"};
     for (const struct phase *phase = phases->phases; phase < phases->phases + phases->count; phase++) {
         if (phase->work != WORK_OTHER)
             continue;
@@ -234,7 +234,10 @@ static struct verdict judge_last_pause(const struct policy_facts *facts, struct 
         format_percent((uint64_t)(cards_ms * NANOSECONDS_PER_MS), (uint64_t)(pause_ms * NANOSECONDS_PER_MS))
             .text);
 
-    if (2 * cards_ms < pause_ms)
+    bool cards_lead = 3 * cards_ms >= pause_ms && cards_ms >= largest.mean_ms;
+    if (pause_ms - parallel_ms > largest.mean_ms)
+        largest = (struct phase){.title = "serial work and waiting", .mean_ms = pause_ms - parallel_ms};
+    if (!cards_lead)
         return (struct verdict){
             arena_printf(arena, "Card work is not what makes pauses long: it took %s, and %s took %s.", share,
                          largest.title, format_milliseconds(largest.mean_ms).text),
