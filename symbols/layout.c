@@ -19,6 +19,7 @@ struct layout {
     const struct vmstructs *exports;
     struct debug_symbols debug;
     struct profile_rows rows;
+    size_t users_rows;                           /* the first ones, from --profile */
     struct name_index usable_rows, refused_rows; /* positions count aliases: row * MAX_ALIASES + alias */
     VECTOR(struct fact) in_use;
 };
@@ -76,6 +77,7 @@ struct error *layout_select_profiles(struct layout *layout, unsigned feature, co
     struct profile_subject subject = {feature, architecture, layout->exports};
     if (layout->options.profile)
         TRY(profile_load(layout->options.profile, &subject, layout->arena, &layout->rows));
+    layout->users_rows = layout->rows.count;
     VECTOR_EACH(row, &layout->rows)
         if (row->refusal)
             notes_warn(layout->notes, "%s; it is not used", row->refusal);
@@ -163,10 +165,18 @@ static bool find_in_profiles(struct layout *layout, enum fact_kind kind, const c
     return true;
 }
 
+/* Under whichever of its names, so that a built-in row with an earlier alias cannot hide the user's. */
+static bool find_in_users_profile(struct layout *layout, enum fact_kind kind, const char *name,
+                                  struct fact *fact)
+{
+    const struct profile_row *row = find_row(layout, &layout->usable_rows, name);
+    return row && row < layout->rows.items + layout->users_rows && find_in_profiles(layout, kind, name, fact);
+}
+
 static bool resolve(struct layout *layout, const struct need *need, struct fact *fact)
 {
     static bool (*const sources[])(struct layout *, enum fact_kind, const char *, struct fact *) = {
-        find_exported, find_in_symtab, find_in_dwarf, find_in_profiles};
+        find_exported, find_in_symtab, find_in_dwarf, find_in_users_profile, find_in_profiles};
     ARRAY_EACH(find, sources)
         for (size_t i = 0; i < MAX_ALIASES && need->names[i]; i++)
             if ((*find)(layout, need->kind, need->names[i], fact))
