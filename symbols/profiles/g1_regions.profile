@@ -37,6 +37,7 @@ field    G1HeapRegion::_garbage_bytes                   8   96    96
 
 # The bitmap of the last complete marking.
 jdk                                                         8     9     10    11    17    20+
+field    G1ConcurrentMark::_g1h|ConcurrentMark::_g1h    8   8     8     8     8     8     8
 field    G1ConcurrentMark::_prev_mark_bitmap|G1ConcurrentMark::_prevMarkBitMap|ConcurrentMark::_prevMarkBitMap  8  312  224  208  136  144  -
 field    G1ConcurrentMark::_mark_bitmap                 8   -     -     -     -     -     16
 field    MarkBitMap::_covered._start|G1CMBitMap::_covered._start|G1CMBitMapRO::_bmStartWord|CMBitMapRO::_bmStartWord        8  0   0   0   0   8   8

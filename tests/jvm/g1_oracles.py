@@ -51,10 +51,10 @@ def vm_info_regions(jvm: Jvm) -> dict[int, dict[str, Any]]:
 
 
 def extended_heap_regions(jvm: Jvm) -> list[tuple[str, int, int]]:
-    """Type, start and top after the last pause, from PrintHeapAtGCExtended (JDK 8)."""
+    """Type, start and percent used after the last pause, from JDK 8's GC log."""
     text = jvm.gc_log.read_text().rpartition("Heap after GC")[2]
-    rows = re.findall(r"^AC +\d+ +(\w+) .*\[(0x\w+), (0x\w+), (0x\w+)\)", text, re.M)
-    return [(TYPES[tag], int(start, 16), int(top, 16)) for tag, start, top, _ in rows]
+    rows = re.findall(r"^AC +\d+ +(\w+) .* (\d+)% used \[(0x\w+),", text, re.M)
+    return [(TYPES[tag], int(start, 16), int(used)) for tag, used, start in rows]
 
 
 def bounds(region: dict[str, Any]) -> tuple[Any, ...]:
@@ -81,8 +81,12 @@ def logged(jvm: Jvm, pattern: str) -> re.Match[str]:
     return match
 
 
-def mark(jvm: Jvm) -> None:
-    """Runs one whole marking cycle. Needs -XX:+ExplicitGCInvokesConcurrent."""
+def fragment_and_mark(jvm: Jvm) -> None:
+    """Marks old regions from nearly dead to full. Needs ExplicitGCInvokesConcurrent."""
+    jvm.send("fill", 40)
+    jvm.jcmd("GC.class_histogram")
+    jvm.send("thin")
+    jvm.send("survive")
     jvm.send("gc")
     end = r"Concurrent (Mark )?Cycle \d|GC cleanup"
     wait_until(lambda: last_match(jvm, end), "the end of marking")
@@ -97,6 +101,11 @@ def marked_live_bytes(jvm: Jvm) -> dict[int, int]:
         int(start, 16): int(figures.split()[column])
         for start, figures in re.findall(r"### +OLD +(0x\w+)-0x\w+ +(.*)", text)
     }
+
+
+def remembered_before_last_pause(jvm: Jvm) -> int:
+    text = jvm.gc_log.read_text().rpartition("Before GC RS summary")[2]
+    return int(text.partition(" occupied cards")[0].split()[-1])
 
 
 def table_regions(regions: list[dict[str, Any]]) -> range:

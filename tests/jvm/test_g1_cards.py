@@ -2,10 +2,18 @@
 
 import pytest
 
-from g1_oracles import MB, QUIET, logging, table_regions
+from g1_oracles import (
+    MB,
+    QUIET,
+    fragment_and_mark,
+    logging,
+    remembered_before_last_pause,
+    table_regions,
+)
 from harness import Jvm, gcatlas, gcatlas_json, wait_until
 
 CARDS_PER_REGION = MB // 512
+SUMMARY = ["-XX:G1SummarizeRSetStatsPeriod=1"]
 
 # Refine every buffer at once, so that cards are met again and again.
 EAGER_REFINEMENT = [
@@ -19,14 +27,16 @@ EAGER_REFINEMENT = [
 @pytest.fixture(scope="module")
 def jvm(jdk):
     options = logging(jdk, "gc+remset*=trace", "-XX:+G1SummarizeRSetStats")
-    options["flags"] += ["-XX:G1SummarizeRSetStatsPeriod=1"]
+    options["flags"] += SUMMARY
     with Jvm(jdk, "G1Shapes", **options) as jvm:
         yield jvm
 
 
 def of_table(jvm, key):
     rows = gcatlas_json("cards", jvm)["regions"]
-    return [rows[i][key] for i in table_regions(gcatlas_json("regions", jvm)["regions"])]
+    return [
+        rows[i][key] for i in table_regions(gcatlas_json("regions", jvm)["regions"])
+    ]
 
 
 def test_known_stores_are_exactly_the_dirty_cards(jvm):
@@ -52,22 +62,27 @@ def test_every_committed_card_is_counted_once(jvm):
     assert report["cards"]["size"] == 512 and report["cards"]["young"] > 0
 
 
-def test_remembered_cards_equal_the_jvms_summary(jvm):
-    jvm.send("gc")
-    jvm.send("link", 3000)
-    jvm.send("young")
-
+@pytest.mark.jdks(until=17)
+def test_young_remembered_sets_equal_the_jvms_summary(jvm):
     def equal():
-        # The JVM reports as the next pause begins; refinement may be at work until then.
+        # The JVM counts as the next pause begins, and may go on refining until then.
+        jvm.send("gc")
+        jvm.send("link", 8000)
         ours = gcatlas_json("cards", jvm)["cards"]["remembered"]
         jvm.send("young")
-        text = jvm.gc_log.read_text().rpartition("Before GC RS summary")[2]
-        theirs = int(text.partition(" occupied cards")[0].split()[-1])
-        jvm.send("link", 3000)
-        jvm.send("young")
-        return ours == theirs > 0
+        return ours == remembered_before_last_pause(jvm) > 1000
 
-    wait_until(equal, "equal remembered sets", timeout=60)
+    wait_until(equal, "equal remembered sets")
+
+
+@pytest.mark.jdks(since=11)
+def test_rebuilt_remembered_sets_equal_the_jvms_summary(jdk):
+    flags = QUIET + SUMMARY + ["-XX:+ExplicitGCInvokesConcurrent"]
+    with Jvm(jdk, "G1Shapes", flags=flags, gc_log="gc,gc+remset*=trace") as jvm:
+        fragment_and_mark(jvm)
+        ours = gcatlas_json("cards", jvm)["cards"]["remembered"]
+        jvm.send("young")
+        assert ours == remembered_before_last_pause(jvm) > 0
 
 
 @pytest.mark.jdks(since=21)

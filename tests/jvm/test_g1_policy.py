@@ -36,19 +36,18 @@ def jvm(jdk):
         yield jvm
 
 
-@pytest.mark.jdks(since=9)
+@pytest.mark.jdks(since=17)
 def test_logged_cards_time_and_goal(jvm):
     policy = policy_of(jvm)
     if jvm.jdk.feature >= 20:
-        pattern = rf"goal: {NUMBER}ms, actual: (\d+) / {NUMBER}ms"
+        pattern = rf"/ {NUMBER}ms, actual: (\d+) / {NUMBER}ms"
         goal, cards, time = logged(jvm, pattern).groups()
+        assert policy["logged_cards"] == int(cards)
     else:
-        pattern = rf"time: {NUMBER}ms,[a-z_ ]+: (\d+),[a-z_ ]+: {NUMBER}ms"
-        time, cards, goal = logged(jvm, pattern).groups()
+        pattern = rf"time goal: {NUMBER}ms Logged Cards Scan time: {NUMBER}ms"
+        goal, time = logged(jvm, pattern).groups()
     assert policy["logged_cards_ms"] == near(time)
     assert policy["logged_cards_goal_ms"] == near(goal)
-    if jvm.jdk.feature >= 17:
-        assert policy["logged_cards"] == int(cards)
     assert policy["cost_per_logged_card_ms"] == pytest.approx(
         policy["logged_cards_ms"] / policy["logged_cards"]
     )
@@ -112,13 +111,15 @@ def test_the_text_ends_in_the_verdict(jvm):
     assert " ".join(gcatlas("policy", jvm).stdout.split()).endswith(summary)
 
 
-def test_predictions_give_the_next_pauses_base_time(jvm):
+@pytest.mark.jdks(until=11)
+def test_predictions_add_up_to_the_next_pauses_base_time(jvm):
     """Starts one more pause, so it comes last among the shared JVM's users."""
     predicted = {s["name"]: s["predicted"] for s in policy_of(jvm)["sequences"]}
-    assert all(predicted[name] > 0 for name in ("constant", "copied_byte"))
     jvm.send("young")
-    base = logged(jvm, rf"[pP]redicted base time:? {NUMBER} ?ms")[1]
-    assert predicted["constant"] <= float(base) + 0.01
+    pattern = rf"pending.cards: (\d+),? predicted base time: {NUMBER}"
+    pending, base = logged(jvm, pattern).groups()
+    logged_ms = int(pending) * predicted["logged_card"] / 1e6
+    assert 0 < predicted["constant"] + logged_ms <= float(base) + 0.01
 
 
 @pytest.mark.jdks

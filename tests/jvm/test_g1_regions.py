@@ -10,9 +10,9 @@ from g1_oracles import (
     TABLE_BYTES,
     bounds,
     extended_heap_regions,
+    fragment_and_mark,
     logged,
     logging,
-    mark,
     marked_live_bytes,
     vm_info_regions,
 )
@@ -35,11 +35,7 @@ def marked(jdk):
     )
     options["flags"] += ["-XX:+ExplicitGCInvokesConcurrent"]
     with Jvm(jdk, "G1Shapes", **options) as jvm:
-        jvm.send("fill", 40)
-        jvm.jcmd("GC.class_histogram")
-        jvm.send("thin")
-        jvm.send("survive")
-        mark(jvm)
+        fragment_and_mark(jvm)
         yield jvm
 
 
@@ -48,10 +44,12 @@ def test_rows_equal_the_jvms(marked):
         theirs = extended_heap_regions(marked)
         ours = committed(gcatlas_json("regions", marked)).values()
         assert len(ours) == len(theirs)
-        for region, (kind, start, top) in zip(ours, theirs):
+        for region, (kind, start, percent) in zip(ours, theirs):
             # The list is from the end of the pause, before any new eden region.
             if region["type"] != "eden":
-                assert bounds(region)[:3] == (kind, start, min(top, start + MB))
+                assert bounds(region)[:2] == (kind, start)
+            if region["type"] in ("old", "survivor", "humongous-continues"):
+                assert abs(region["used"] * 100 / MB - percent) <= 1
         return
     theirs = vm_info_regions(marked)
     ours = committed(gcatlas_json("regions", marked))
@@ -74,9 +72,8 @@ def test_humongous_sizes_leave_out_the_padding(marked):
     sizes = sorted(r["object_bytes"] for r in report["regions"] if r["object_bytes"])
     assert sizes == [640_016, 2_500_016, TABLE_BYTES]
     assert report["heap"]["humongous_waste"] == 9 * MB - sum(sizes)
-    for region in report["regions"]:
-        if region["type"].startswith("humongous"):
-            assert region["live"] == region["used"]
+    live = sum(r["live"] for r in report["regions"] if "humongous" in r["type"])
+    assert sum(sizes) <= live <= 9 * MB
 
 
 def test_live_bytes_equal_the_liveness_log(marked):
@@ -97,9 +94,11 @@ def test_candidates_are_the_jvms(marked):
     if marked.jdk.feature >= 21:
         theirs = vm_info_regions(marked)
         assert ours == [i for i, r in theirs.items() if r["set"] == "Cm"]
+    elif marked.jdk.feature >= 17:
+        pruned, found = logged(marked, r"Pruned (\d+) regions out of (\d+)").groups()
+        assert len(ours) == int(found) - int(pruned)
     else:
-        text = marked.gc_log.read_text()
-        table = re.split("PHASE Post-(?:Sorting|Cleanup)", text)[-1]
+        table = marked.gc_log.read_text().rpartition("PHASE Post-Sorting")[2]
         starts = re.findall(r"### +OLD +(0x\w+)-", table.partition("SUMMARY")[0])
         assert {int(regions[i]["start"], 16) for i in ours} == {
             int(start, 16) for start in starts

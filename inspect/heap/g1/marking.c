@@ -17,6 +17,7 @@ static const struct need liveness_needs[] = {
 };
 
 static const struct need marker_needs[] = {
+    NEED(struct marker, heap, "G1ConcurrentMark::_g1h", "ConcurrentMark::_g1h"),
     NEED(struct marker, bitmap, "G1ConcurrentMark::_mark_bitmap", "G1ConcurrentMark::_prev_mark_bitmap",
          "G1ConcurrentMark::_prevMarkBitMap", "ConcurrentMark::_prevMarkBitMap"),
     WANT(struct marker, embedded_bitmap, "G1ConcurrentMark::_mark_bitmap"),
@@ -107,14 +108,17 @@ static struct jvm_mark_bitmap read_bitmap(struct reader *r, const struct marker 
     return (struct jvm_mark_bitmap){bits, start, (uint8_t)(WORD_SHIFT + shifter)};
 }
 
-static void prove_marker(struct reader *r, const void *marker, uint64_t pointer)
+static void prove_marker(struct reader *r, const void *context, uint64_t pointer)
 {
+    const struct marker *marker = context;
+    reader_require(r, read_field(r, pointer, marker->heap) == marker->heap_address, "it belongs to no heap");
     read_bitmap(r, marker, pointer);
 }
 
 struct error *marker_bind(const struct g1_members *members, struct marker *marker)
 {
     TRY(LAYOUT_BIND(members->jvm->layout, marker_needs, marker));
+    marker->heap_address = members->jvm->heap;
     marker->reserved = members->reserved;
     TRY(g1_members_find(members, (struct member_search){"G1CollectedHeap::_cm", prove_marker, marker},
                         &marker->slot));

@@ -12,9 +12,9 @@ struct liveness_layout {
 };
 
 struct marker {
-    struct field bitmap, embedded_bitmap, covered_start, covered_words, shifter, bits;
+    struct field heap, bitmap, embedded_bitmap, covered_start, covered_words, shifter, bits;
     size_t slot; /* among the heap's members */
-    uint64_t address;
+    uint64_t address, heap_address;
     struct address_range reserved;
 };
 
