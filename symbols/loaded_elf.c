@@ -50,14 +50,46 @@ static void add_load_segment(const Elf64_Phdr *segment, struct address_range ran
         elf->writable = range;
 }
 
+/* Whether `offset` from the base holds program headers that say they are loaded just there. */
+static bool headers_lie_at(const struct memory_source *memory, uint64_t base, uint64_t offset,
+                           const Elf64_Ehdr *header, Elf64_Phdr *segments)
+{
+    if (!memory_read(memory, base + offset, segments, header->e_phnum * sizeof *segments))
+        return false;
+    for (const Elf64_Phdr *segment = segments; segment < segments + header->e_phnum; segment++) {
+        uint64_t within = header->e_phoff - segment->p_offset;
+        if (segment->p_type == PT_LOAD && within < segment->p_filesz && segment->p_vaddr + within == offset)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Older versions of patchelf move the headers to the end of the file, in a segment of their own whose address
+ * is some pages away from its file offset: lower if symbols lie before it, higher after a large .bss.
+ */
+static bool read_program_headers(const struct memory_source *memory, uint64_t base, const Elf64_Ehdr *header,
+                                 Elf64_Phdr *segments)
+{
+    const uint64_t page = 4 * KIB, reach = 16 * MIB, offset = header->e_phoff;
+    if (offset < page)
+        return memory_read(memory, base + offset, segments, header->e_phnum * sizeof *segments);
+    for (uint64_t distance = 0; distance < min_u64(offset, reach); distance += page)
+        if (headers_lie_at(memory, base, offset - distance, header, segments))
+            return true;
+    for (uint64_t distance = page; distance < reach; distance += page)
+        if (headers_lie_at(memory, base, offset + distance, header, segments))
+            return true;
+    return false;
+}
+
 bool loaded_elf_read(const struct memory_source *memory, uint64_t base, struct loaded_elf *elf)
 {
     Elf64_Ehdr header;
     Elf64_Phdr segments[MAX_PROGRAM_HEADERS];
     if (!memory_read(memory, base, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
         header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_type != ET_DYN ||
-        header.e_phnum > MAX_PROGRAM_HEADERS ||
-        !memory_read(memory, base + header.e_phoff, segments, header.e_phnum * sizeof *segments))
+        header.e_phnum > MAX_PROGRAM_HEADERS || !read_program_headers(memory, base, &header, segments))
         return false;
 
     *elf = (struct loaded_elf){.base = base};
