@@ -20,6 +20,7 @@ static const struct option_spec target_options[] = {
     {"jdk", 0, "PATH", "the JDK home or libjvm.so that a core ran with"},
     {"sysroot", 0, "DIR", "the root directory that a core's paths refer to"},
     {"debuginfo", 0, "PATH", "libjvm's debug file, or a directory that holds .build-id/"},
+    {"debuginfod", 0, NULL, "fetch libjvm or its debug file by build-id from DEBUGINFOD_URLS"},
     {"layouts", 0, "LIST", "allowed sources of layouts, of exported,dwarf,builtin (default all)"},
     {"profile", 0, "FILE", "a layout profile to use before the built-in ones"},
     {0},

@@ -63,3 +63,4 @@ unit: $(if $(UNITS),$(UNITS:%=$(BUILD)/unit/test_%),$(UNIT_PROGRAMS))
 -include $(UNIT_OBJECTS:.o=.d)
 include tests/lint/lint.mk
 include tests/libdwarf2.mk
+include tests/fuzz/fuzz.mk

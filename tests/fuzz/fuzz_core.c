@@ -1,0 +1,44 @@
+/* The core parser: headers, notes, segments, and the search for a library among them. */
+#include "inspect/target/target.h"
+#include "tests/fuzz/support.h"
+
+#include <string.h>
+
+static void read_segment_ends(struct target *target)
+{
+    size_t count = 0;
+    const struct segment *segments = target_segments(target, &count);
+    for (size_t i = 0; i < count; i++) {
+        const struct segment *segment = &segments[i];
+        if (segment->range.start >= segment->range.end ||
+            (i && segments[i - 1].range.end > segment->range.start))
+            abort();
+        uint8_t bytes[16];
+        if (target_read(target, segment->range.end - 1, bytes, 1) != (segment->content != SEGMENT_MISSING))
+            abort();
+        if (!target_view(target, segment->range.start - sizeof bytes / 2, sizeof bytes, bytes))
+            error_destroy(target_explain_fault(target, segment->range.start));
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    /* Wrappers have a target of their own, which writes nothing to disk. */
+    if (size < SELFMAG || memcmp(data, ELFMAG, SELFMAG) != 0)
+        return 0;
+    struct memory_file file = memory_file_create(data, size);
+    AUTO(arena) *arena = arena_create();
+    struct notes notes = {.arena = arena};
+    AUTO(target) *target = NULL;
+    const struct library *library = NULL;
+    const struct native_thread *threads = NULL;
+    size_t count = 0;
+    if (succeeded(target_open_file(file.path, &(struct target_options){.sysroot = "/nonexistent"}, &notes,
+                                   &target))) {
+        error_destroy(target_find_library(target, "libjvm.so", "gHotSpotVMStructs", &library));
+        error_destroy(target_threads(target, &threads, &count));
+        read_segment_ends(target);
+    }
+    close(file.fd);
+    return 0;
+}
