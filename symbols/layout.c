@@ -85,8 +85,8 @@ struct error *layout_select_profiles(struct layout *layout, unsigned feature, co
         TRY(profile_parse(profile->name, profile->text, &subject, layout->arena, &layout->rows));
     size_t count = layout->rows.count * MAX_ALIASES;
     TRY(name_index_build(&layout->usable_rows, layout->arena, count, usable_row_name, layout->rows.items));
-    return name_index_build(&layout->refused_rows, layout->arena, count, refused_row_name,
-                            layout->rows.items);
+    TRY(name_index_build(&layout->refused_rows, layout->arena, count, refused_row_name, layout->rows.items));
+    return layout_trait(layout, "profiles.were-checked") ? NULL : debug_symbols_load_types(&layout->debug);
 }
 
 /* Appends "A::B" as C++ spells it in a symbol: "N1A1BE", or "1A" for a single name. */

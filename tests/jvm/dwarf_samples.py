@@ -1,12 +1,15 @@
-"""Small debug files that pass for a JVM's own, by carrying its build-id."""
+"""Small debug files that pass for a JVM's own, and JDKs changed to need them."""
 
+import dataclasses
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
-from harness import need_program
+from harness import Jdk, need_program
 
 SOURCE = Path(__file__).with_name("dwarf_sample.cpp")
+UNKNOWN_RELEASE = 77
 
 
 def run(program: str, *args: object) -> str:
@@ -40,3 +43,24 @@ def section_extent(path: Path, name: str) -> range:
     match = re.search(pattern, run("readelf", "--sections", "--wide", path))
     assert match is not None
     return range(int(match[1], 16), int(match[1], 16) + int(match[2], 16))
+
+
+def changeable_copy(jdk: Jdk, home: Path) -> Jdk:
+    """The same JDK with a libjvm.so of its own; most other files are links."""
+    run("cp", "--recursive", "--symbolic-link", jdk.home, home)
+    libjvm = home / jdk.libjvm.relative_to(jdk.home)
+    # These three find the JDK's home by their own real path.
+    for file in [home / "bin/java", libjvm, *home.glob("**/libjli.so")]:
+        original = file.resolve()
+        file.unlink()
+        shutil.copy(original, file)
+    return dataclasses.replace(jdk, home=home, libjvm=libjvm)
+
+
+def pose_as_unknown_release(copy: Jdk) -> None:
+    """Gives the JVM a version that no profile has a column for."""
+    version = copy.version.encode()
+    content = copy.libjvm.read_bytes()
+    assert version in content
+    unknown = str(UNKNOWN_RELEASE).encode() + version[2:]
+    copy.libjvm.write_bytes(content.replace(version, unknown))

@@ -1,13 +1,21 @@
 """Finding, verifying, reading and caching debug files, against the compiler's word."""
 
-import dataclasses
 import random
 import shutil
 import stat
 
 import pytest
 
-from dwarf_samples import build_id, build_sample, compilers_layout, run, section_extent
+from dwarf_samples import (
+    UNKNOWN_RELEASE,
+    build_id,
+    build_sample,
+    changeable_copy,
+    compilers_layout,
+    pose_as_unknown_release,
+    run,
+    section_extent,
+)
 from harness import Jvm, Unavailable, find_jdks, gcatlas, gcatlas_json
 
 
@@ -215,21 +223,15 @@ def test_unwritable_cache_is_harmless(jvm, plain, sample, cache):
 
 @pytest.fixture
 def own_jdk(any_jdk, tmp_path):
-    """A JDK whose libjvm.so may be changed, and has no build-id; the rest is links."""
-    home = tmp_path / "jdk"
-    run("cp", "--recursive", "--symbolic-link", any_jdk.home, home)
-    libjvm = home / any_jdk.libjvm.relative_to(any_jdk.home)
-    # These three find the JDK's home by their own real path.
-    for file in [home / "bin/java", libjvm, *home.glob("**/libjli.so")]:
-        original = file.resolve()
-        file.unlink()
-        shutil.copy(original, file)
+    """A JDK whose libjvm.so has neither a build-id nor a debug link."""
+    jdk = changeable_copy(any_jdk, tmp_path / "jdk")
+    libjvm = jdk.libjvm
     if build_id(libjvm):
         with open(libjvm, "r+b") as file:
             file.seek(section_extent(libjvm, ".note.gnu.build-id")[8])
             file.write(b"\0")
     run("objcopy", "--remove-section=.gnu_debuglink", libjvm)
-    return dataclasses.replace(any_jdk, home=home, libjvm=libjvm)
+    return jdk
 
 
 def test_debug_link(own_jdk, plain, tmp_path):
@@ -270,14 +272,10 @@ def test_debug_file_serves_a_stripped_library(own_jdk, tmp_path):
 
 
 def test_unknown_jdk_names_the_cause_and_the_fix(own_jdk):
-    """The same JVM under a release number that no profile has a column for."""
-    release = own_jdk.version.encode()
-    content = own_jdk.libjvm.read_bytes()
-    assert release in content
-    own_jdk.libjvm.write_bytes(content.replace(release, b"77" + release[2:]))
+    pose_as_unknown_release(own_jdk)
     with Jvm(own_jdk, flags=["-Xshare:off"]) as jvm:
         answer = gcatlas_json("regions", jvm, status=(0, 3))
-        assert answer["jvm"]["feature"] == 77 and answer["regions"] != []
+        assert answer["jvm"]["feature"] == UNKNOWN_RELEASE and answer["regions"] != []
         message = gcatlas("policy", jvm, status=3).stderr
     assert "this JVM does not export" in message
     assert "no debug symbols were found" in message and "--debuginfo" in message

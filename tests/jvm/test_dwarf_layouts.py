@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from dwarf_samples import UNKNOWN_RELEASE, changeable_copy, pose_as_unknown_release
 from harness import BINARY, ROOT, Jvm, gcatlas, gcatlas_json
 from harness.debug_jdk import debug_jdk
 
@@ -132,3 +133,16 @@ def test_cut_debug_file(core, debug, tmp_path):
         cut.write_bytes(whole.read(1 << 20))
     message = gcatlas("metaspace", core, "--debuginfo", cut, status=1).stderr
     assert f"{cut} is cut short: it has 1,048,576 of its" in message
+
+
+def test_release_without_a_profile_finds_its_debug_file(debug, tmp_path):
+    jdk = changeable_copy(debug.jdk, tmp_path / "jdk")
+    pose_as_unknown_release(jdk)
+    jdk.libjvm.with_name("libjvm.debuginfo").symlink_to(debug.debug_file)
+    with Jvm(jdk, flags=["-Xshare:off"]) as jvm:
+        jvm.send("gc")
+        core = jvm.abort()
+        for command in ["regions", "cards", "metaspace"]:
+            answer = gcatlas_json(command, core)
+            assert answer["jvm"]["feature"] == UNKNOWN_RELEASE
+            assert answer == gcatlas_json(command, core, "--layouts", "exported,dwarf")
