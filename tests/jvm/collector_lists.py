@@ -83,7 +83,7 @@ def zgc_pages(vm_info):
 
 
 def is_generational_zgc(jdk, collector):
-    return collector == "zgc-generational" or jdk.feature >= 24
+    return collector == "zgc-generational" or jdk.feature >= 23
 
 
 def zgc_flags(jdk, collector):
