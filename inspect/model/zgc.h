@@ -83,10 +83,10 @@ struct zgc_generation {
 };
 
 struct zgc_state {
-    uint64_t heap_base;                 /* the address of offset 0 */
-    uint64_t medium_page_bytes;         /* the largest; 0 if the heap is too small for medium pages */
-    uint32_t alignment[ZGC_PAGE_TYPES]; /* of objects */
-    uint64_t tenuring_threshold;        /* of the last young collection; UNKNOWN if there is none */
+    uint64_t heap_base;          /* the address of offset 0 */
+    uint64_t medium_page_bytes;  /* the largest; 0 if the heap is too small for medium pages */
+    uint64_t relocation_reserve; /* the bytes that the program may not allocate */
+    uint64_t tenuring_threshold; /* of the last young collection; UNKNOWN if there is none */
     struct zgc_generation generations[ZGC_MAX_GENERATIONS]; /* young and old, or the only one */
     size_t generation_count;
 };

@@ -8,8 +8,8 @@
 #include <string.h>
 
 static const struct strategy *const strategies[] = {
-    &g1_strategy,     &shenandoah_strategy, &parallel_strategy,
-    &serial_strategy, &cms_strategy,        &epsilon_strategy,
+    &g1_strategy,     &zgc_strategy, &shenandoah_strategy, &parallel_strategy,
+    &serial_strategy, &cms_strategy, &epsilon_strategy,
 };
 
 struct replay_traits replay_traits_of(const struct layout *layout)
@@ -133,7 +133,7 @@ static struct error *collect(const struct strategy *strategy, struct collection 
     TRY(strategy->run(collection));
     if (collection->evacuation.out_of_memory)
         return error_no_memory();
-    if (collection->marking)
+    if (collection->marking && replay->reclaimed_bytes == UNKNOWN)
         sum_up_after(replay);
     if (collection->marking && !collection->mark_options.collected &&
         flag_number(input->flags, "ClassUnloading", true))

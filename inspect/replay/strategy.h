@@ -42,8 +42,8 @@ struct strategy {
     bool (*fits)(struct collection *collection, uint64_t bytes);
 };
 
-extern const struct strategy g1_strategy, shenandoah_strategy, parallel_strategy, serial_strategy,
-    cms_strategy, epsilon_strategy;
+extern const struct strategy g1_strategy, zgc_strategy, shenandoah_strategy, parallel_strategy,
+    serial_strategy, cms_strategy, epsilon_strategy;
 
 /*
  * Marks the whole heap, or the regions in `collected` (by position; it must outlive the run). Fills the live

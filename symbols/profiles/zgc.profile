@@ -1,6 +1,10 @@
 # ZGC. Where a JDK has both flavours, the classes of the one without generations start with X.
 arch x86_64
 
+# Before pages could be compacted in place, part of the heap was held back for relocation.
+jdk                      11-15
+trait zgc.keeps-reserve  1
+
 jdk                                         11-12 13-20
 size  ZPage                                 152   136
 field ZPage::_virtual                   8   8     8

@@ -51,10 +51,13 @@ static void add_amounts(struct sheet *sheet, const struct replay *replay)
 {
     sheet_entry(sheet, "replay.live_bytes", label_if_known(replay->live_bytes, "Live"),
                 value_bytes(replay->live_bytes));
-    sheet_remark(sheet, "in %s%s; only stacks hold %s of it",
-                 format_counted(replay->live_objects, "object", "objects").text,
-                 replay->cycle == CYCLE_YOUNG ? " of the collected regions" : "",
-                 format_bytes(replay->stack_only_bytes).text);
+    struct phrase objects = format_counted(replay->live_objects, "object", "objects");
+    if (replay->cycle == CYCLE_LAST)
+        sheet_remark(sheet, "in %s, by the JVM's own marking", objects.text);
+    else
+        sheet_remark(sheet, "in %s%s; only stacks hold %s of it", objects.text,
+                     replay->cycle == CYCLE_YOUNG ? " of the collected regions" : "",
+                     format_bytes(replay->stack_only_bytes).text);
     sheet_entry(sheet, "replay.live_objects", NULL, value_count(replay->live_objects));
     sheet_entry(sheet, "replay.stack_only_bytes", NULL, value_bytes(replay->stack_only_bytes));
     sheet_entry(sheet, "replay.stack_only_objects", NULL, value_count(replay->stack_only_objects));
@@ -65,8 +68,12 @@ static void add_amounts(struct sheet *sheet, const struct replay *replay)
     sheet_entry(sheet, "replay.copied_objects", NULL, value_count(replay->copied_objects));
     sheet_entry(sheet, "replay.reclaimed_bytes", label_if_known(replay->reclaimed_bytes, "Reclaimed"),
                 value_bytes(replay->reclaimed_bytes));
-    sheet_remark(sheet, "the heap would go from %s to %s used, of %s", format_bytes(replay->before.used).text,
-                 format_bytes(replay->after.used).text, format_bytes(replay->after.reserved).text);
+    if (replay->cycle == CYCLE_LAST)
+        sheet_remark(sheet, "at least");
+    else
+        sheet_remark(sheet, "the heap would go from %s to %s used, of %s",
+                     format_bytes(replay->before.used).text, format_bytes(replay->after.used).text,
+                     format_bytes(replay->after.reserved).text);
     sheet_entry(sheet, "replay.failed_bytes",
                 replay->failed_bytes ? label_if_known(replay->failed_bytes, "No room for") : NULL,
                 value_bytes(replay->failed_bytes));

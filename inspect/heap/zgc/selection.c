@@ -95,6 +95,17 @@ static uint64_t read_tenuring_threshold(const struct zgc_layout *layout,
     return !r.failed && threshold < ZGC_AGES ? threshold : UNKNOWN;
 }
 
+/* A JDK that cannot compact a page in place holds back a small page for each worker, and a medium one. */
+static uint64_t relocation_reserve(const struct zgc_layout *layout)
+{
+    const struct jvm *jvm = layout->jvm;
+    if (!layout_trait(jvm->layout, "zgc.keeps-reserve"))
+        return 0;
+    uint64_t workers = max_u64(flag_number(&jvm->flags, "ParallelGCThreads", 1),
+                               flag_number(&jvm->flags, "ConcGCThreads", 1));
+    return min_u64(workers, MAX_THREADS) * ZGC_SMALL_PAGE_BYTES + layout->medium_page_bytes;
+}
+
 static const char *why_no_last_pages(const struct zgc_layout *layout, const struct zgc_cycle *cycle,
                                      unsigned id)
 {
@@ -175,8 +186,7 @@ struct error *zgc_state_read(const struct zgc_layout *layout, const struct zgc_s
         return error_no_memory();
     zgc->heap_base = layout->heap_base;
     zgc->medium_page_bytes = layout->medium_page_bytes;
-    for (unsigned type = 0; type < ZGC_PAGE_TYPES; type++)
-        zgc->alignment[type] = layout->alignment[type];
+    zgc->relocation_reserve = relocation_reserve(layout);
     zgc->tenuring_threshold = read_tenuring_threshold(layout, fields, &pages->cycles[ZGC_YOUNG]);
     zgc->generation_count = zgc_generation_count(layout);
 
