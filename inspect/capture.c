@@ -170,7 +170,7 @@ static struct error *prepare_work(const struct inspector *inspector, const struc
 static struct error *check_pause(const struct inspector *inspector, const struct capture_request *request,
                                  double work_ms)
 {
-    double estimate = work_ms + pause_ms_for_tables +
+    double estimate = work_ms + pause_ms_for_tables + parts_estimate_ms(inspector->readers, request->parts) +
                       pause_ms_per_thread * (double)target_thread_count(inspector->jvm->target);
     if (request->no_pause || estimate <= request->max_pause_ms)
         return NULL;

@@ -89,6 +89,13 @@ struct error *parts_bind(struct part_readers *readers, unsigned parts)
     return NULL;
 }
 
+double parts_estimate_ms(const struct part_readers *readers, unsigned parts)
+{
+    return (parts & PART_METASPACE) && readers->metaspace.state
+               ? metaspace_estimate_ms(readers->metaspace.state)
+               : 0;
+}
+
 void parts_read_summary(const struct part_readers *readers, struct snapshot *snapshot)
 {
     const struct jvm *jvm = readers->jvm;

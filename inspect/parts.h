@@ -11,6 +11,9 @@ MUST_CHECK struct error *part_readers_create(struct jvm *jvm, struct part_reader
 /* Looks up the layouts for parts that are not bound yet. A part's failure is kept for when it is read. */
 MUST_CHECK struct error *parts_bind(struct part_readers *readers, unsigned parts);
 
+/* What bound parts add to a pause that grows with the JVM's contents. It reads the JVM while that runs. */
+double parts_estimate_ms(const struct part_readers *readers, unsigned parts);
+
 /* Fills the snapshot's summary and the counts of collections, and tells whether a collection is under way. */
 void parts_read_summary(const struct part_readers *readers, struct snapshot *snapshot);
 

@@ -63,6 +63,15 @@ struct error *metaspace_bind(struct jvm *jvm, struct metaspace_reader **reader)
     return NULL;
 }
 
+double metaspace_estimate_ms(const struct metaspace_reader *reader)
+{
+    /* Measured, and rounded up: a loader's structures lie on three or four pages. */
+    const double ms_per_loader = 0.01;
+    AUTO_VECTOR struct address_list addresses = {0};
+    error_destroy(loaders_list(reader->jvm->target, &reader->loaders.classes, &addresses));
+    return ms_per_loader * (double)addresses.count;
+}
+
 static void read_limits(const struct metaspace_reader *reader, struct metaspace *metaspace)
 {
     const struct flag_table *flags = &reader->jvm->flags;
