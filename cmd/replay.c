@@ -40,7 +40,7 @@ static struct error *print(struct invocation *invocation, const struct snapshot 
     size_t count = 0;
     const char *const *without = option_texts(invocation, "without", &count);
     sheet_entry(&sheet, "replay.without", count ? "Without" : NULL, value_text_list(without, count));
-    TRY(replay_sheet(&sheet, replay));
+    TRY(replay_sheet(&sheet, replay, option_given(invocation, "top") || option_given(invocation, "sort")));
     notes_merge(&invocation->notes, &replay->notes);
     return invocation_print(invocation, snapshot, &sheet);
 }

@@ -11,7 +11,9 @@ MB = 1 << 20
 
 @pytest.mark.parametrize("collector", ["g1", "parallel", "serial", "cms", "shenandoah"])
 def test_full_cycle_keeps_what_the_jvm_keeps(jdk, collector):
-    with Jvm(jdk, "Fragments", flags=["-Xmx128m"], collector=collector) as jvm:
+    # Otherwise the JVM leaves dead objects behind as int[], and lists them as live.
+    flags = ["-Xmx128m", "-XX:MarkSweepDeadRatio=0"]
+    with Jvm(jdk, "Fragments", flags=flags, collector=collector) as jvm:
         jvm.jcmd("VM.version")
         jvm.send("fill", 20)
         jvm.send("ballast", 5)
@@ -23,12 +25,16 @@ def test_full_cycle_keeps_what_the_jvm_keeps(jdk, collector):
         theirs = class_histogram.from_jcmd(jvm.jcmd("GC.class_histogram"))
 
         assert result["verified"] is True
-        assert result["live_bytes"] == pytest.approx(sum(b for _, b in theirs.values()), rel=0.005)
+        assert result["live_bytes"] == pytest.approx(
+            sum(b for _, b in theirs.values()), rel=0.005
+        )
         assert result["reclaimed_bytes"] > 9 * MB
         used_after = sum(region["used"] for region in answer["after"])
         assert result["live_bytes"] <= used_after < result["live_bytes"] + 3 * MB
 
-        without = gcatlas_json("replay", jvm, "--without", "Fragments.loaders")["replay"]
+        without = gcatlas_json("replay", jvm, "--without", "Fragments.loaders")[
+            "replay"
+        ]
         unloaded = {group["class"]: group["loaders"] for group in without["unloaded"]}
         assert unloaded["java.net.URLClassLoader"] == 7
 
@@ -40,7 +46,9 @@ def test_soft_references_go_before_an_allocation_fails(jdk, collector):
         jvm.send("soft", 60)
         assert gcatlas_json("replay", jvm)["replay"]["live_bytes"] > 60 * MB
         for megabytes, fits in ((200, False), (75, True)):
-            result = gcatlas_json("replay", jvm, "--allocate", f"{megabytes}m")["replay"]
+            result = gcatlas_json("replay", jvm, "--allocate", f"{megabytes}m")[
+                "replay"
+            ]
             assert (result["allocation_fits"], result["last_resort"]) == (fits, True)
         assert jvm.send("allocate", 75) == "fits"
         assert jvm.send("allocate", 200) == "does not fit"
@@ -51,7 +59,9 @@ def test_a_core_gives_a_readable_replay(jdk):
         jvm.send("fill", 10)
         live = gcatlas_json("replay", jvm)["replay"]
         core = jvm.abort()
-        assert gcatlas_json("replay", core)["replay"]["live_bytes"] == live["live_bytes"]
+        assert (
+            gcatlas_json("replay", core)["replay"]["live_bytes"] == live["live_bytes"]
+        )
         text = gcatlas("replay", core).stdout
         for part in ("Before", "After", "Reclaimed", "Exact:", "A model:"):
             assert part in text
@@ -61,4 +71,7 @@ def test_a_core_gives_a_readable_replay(jdk):
 def test_epsilon_says_that_it_never_collects(jdk):
     with Jvm(jdk, "Fragments", collector="epsilon") as jvm:
         assert "never collects" in gcatlas("replay", jvm, "--verify").stdout
-        assert "--cycle full" in gcatlas("replay", jvm, "--cycle", "young", status=2).stderr
+        assert (
+            "--cycle full"
+            in gcatlas("replay", jvm, "--cycle", "young", status=2).stderr
+        )

@@ -34,7 +34,11 @@ def marked(jdk):
     """A fragmented old generation, just after the JVM's own marking."""
     flags = [*HEAP, DIAGNOSTIC, "-XX:+ExplicitGCInvokesConcurrent", "-Xmn16m"]
     flags += ["-XX:MaxTenuringThreshold=0", "-XX:InitiatingHeapOccupancyPercent=100"]
-    flags += ["-XX:+G1PrintRegionLivenessInfo" if jdk.feature == 8 else "-XX:-G1UseAdaptiveIHOP"]
+    flags += [
+        "-XX:+G1PrintRegionLivenessInfo"
+        if jdk.feature == 8
+        else "-XX:-G1UseAdaptiveIHOP"
+    ]
     with Jvm(jdk, "Fragments", flags=flags, gc_log="gc,gc+liveness=trace") as jvm:
         jvm.send("fill", 90)
         jvm.send("garbage", 40)
@@ -89,7 +93,9 @@ def test_pruning_leaves_the_candidates_that_the_jvm_keeps(marked):
 
 
 def test_a_lower_threshold_leaves_fewer_candidates(marked):
-    answer = replay(marked, "--cycle", "mixed", "--set", "G1MixedGCLiveThresholdPercent=40")
+    answer = replay(
+        marked, "--cycle", "mixed", "--set", "G1MixedGCLiveThresholdPercent=40"
+    )
     candidates = answer["replay"]["candidates"]
     assert 25 < len(candidates) < 45
     assert all(answer["regions"][i]["live"] < 0.4 * MB for i in candidates)
@@ -128,7 +134,10 @@ def test_scattered_humongous_arrays_block_a_large_one_until_jdk_21(jdk):
         assert result["allocation_fits"] == (jdk.feature >= 21)
         assert replay(jvm, "--allocate", "4m")["replay"]["allocation_fits"] is True
 
-        for what_if in (["--without", "Fragments.blocks"], ["--set", "G1HeapRegionSize=2m"]):
+        for what_if in (
+            ["--without", "Fragments.blocks"],
+            ["--set", "G1HeapRegionSize=2m"],
+        ):
             changed = replay(jvm, "--allocate", "64m", "--verify", *what_if)["replay"]
             assert (changed["allocation_fits"], changed["verified"]) == (True, True)
         assert (jvm.send("allocate", 64) == "fits") == result["allocation_fits"]

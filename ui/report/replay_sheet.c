@@ -185,6 +185,7 @@ static void add_settings(struct sheet *sheet, const struct replay *replay)
 struct outcome_rows {
     const struct replay *replay;
     struct table regions;
+    const uint32_t *chosen; /* the positions of the selected regions, in the collector's order */
 };
 
 static void fill_outcome_row(const void *context, size_t position, struct row *row)
@@ -199,7 +200,41 @@ static void fill_outcome_row(const void *context, size_t position, struct row *r
     *value = outcome->reason ? value_text(outcome->reason) : value_none();
 }
 
-static struct error *add_outcomes(struct sheet *sheet, const struct replay *replay)
+static void fill_chosen_row(const void *context, size_t rank, struct row *row)
+{
+    fill_outcome_row(context, ((const struct outcome_rows *)context)->chosen[rank], row);
+}
+
+static int compare_index_to_region(const void *key, const void *region)
+{
+    return compare_u64(*(const uint32_t *)key, ((const struct region *)region)->index);
+}
+
+/* `table` has a row for every region; people are shown the chosen ones instead. */
+static struct error *add_chosen(struct sheet *sheet, struct outcome_rows *rows, struct table table)
+{
+    const struct replay *replay = rows->replay;
+    uint32_t *chosen = ARENA_NEW(sheet->arena, uint32_t, replay->selected_count);
+    if (!chosen)
+        return error_no_memory();
+    table.row_count = 0;
+    for (size_t i = 0; i < replay->selected_count; i++) {
+        const struct region *region =
+            bsearch(&replay->selected[i], replay->before.regions, replay->before.region_count, sizeof *region,
+                    compare_index_to_region);
+        if (region)
+            chosen[table.row_count++] = (uint32_t)(region - replay->before.regions);
+    }
+    rows->chosen = chosen;
+    table.key = NULL;
+    table.title = "Chosen, in the collector's order";
+    table.fill_row = fill_chosen_row;
+    table.is_main = false;
+    sheet_table(sheet, &table);
+    return NULL;
+}
+
+static struct error *add_outcomes(struct sheet *sheet, const struct replay *replay, bool every_region)
 {
     static const struct column added[] = {{"live_objects", NULL, false},
                                           {"copied", "Copied", true},
@@ -221,26 +256,25 @@ static struct error *add_outcomes(struct sheet *sheet, const struct replay *repl
     }
     ARRAY_EACH(column, added)
         columns[table.column_count++] = *column;
-    sheet_table(sheet, &(struct table){.key = "regions",
-                                       .title = "",
-                                       .columns = columns,
-                                       .column_count = table.column_count,
-                                       .row_count = table.row_count,
-                                       .fill_row = fill_outcome_row,
-                                       .context = rows,
-                                       .is_main = true,
-                                       .text_rows = ROWS_IN_TEXT});
-    return NULL;
+    table.key = "regions";
+    table.title = every_region ? "" : NULL;
+    table.columns = columns;
+    table.fill_row = fill_outcome_row;
+    table.context = rows;
+    table.is_main = true;
+    table.text_rows = ROWS_IN_TEXT;
+    sheet_table(sheet, &table);
+    return every_region ? NULL : add_chosen(sheet, rows, table);
 }
 
-struct error *replay_sheet(struct sheet *sheet, const struct replay *replay)
+struct error *replay_sheet(struct sheet *sheet, const struct replay *replay, bool every_region)
 {
     replay_sheet_figures(sheet, replay);
     add_settings(sheet, replay);
     TRY(add_maps(sheet, replay));
     add_reasons(sheet, replay);
     add_unloaded(sheet, replay);
-    TRY(add_outcomes(sheet, replay));
+    TRY(add_outcomes(sheet, replay, every_region));
     struct table after;
     TRY(region_table(&replay->after, sheet->arena, &after));
     after.key = "after";

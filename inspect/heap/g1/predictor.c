@@ -143,7 +143,13 @@ static uint64_t predict_count(const struct sequence *sequence)
 
 void predictor_fill_model(const struct sequence sequences[SEQUENCE_COUNT], struct pause_model *model)
 {
-    const struct sequence *s = sequences;
+    /* G1 itself predicts 0 from a sequence that has had no sample yet. */
+    struct sequence s[SEQUENCE_COUNT];
+    for (size_t id = 0; id < SEQUENCE_COUNT; id++) {
+        s[id] = sequences[id];
+        if (s[id].samples == 0)
+            s[id].predicted = 0;
+    }
     model->constant_ms = s[SEQUENCE_CONSTANT].predicted;
     model->young_region_ms = s[SEQUENCE_YOUNG_REGION].predicted;
     model->old_region_ms = s[SEQUENCE_OLD_REGION].predicted;

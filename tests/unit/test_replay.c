@@ -1,0 +1,202 @@
+#include "inspect/replay/verify.h"
+#include "tests/unit/support/check.h"
+#include "tests/unit/support/generated_heap.h"
+
+enum {
+    SEEDS = 40
+};
+
+static const struct flag flags[] = {
+    {.name = "G1HeapRegionSize", .type = FLAG_UNSIGNED, .number = 16 << 10, .real = 16 << 10},
+    {.name = "MarkSweepDeadRatio", .type = FLAG_UNSIGNED, .number = 30, .real = 30},
+    {.name = "MaxTenuringThreshold", .type = FLAG_UNSIGNED, .number = 6, .real = 6},
+    {.name = "SoftRefLRUPolicyMSPerMB", .type = FLAG_SIGNED, .number = 1000, .real = 1000},
+};
+static const struct flag_table flag_table = {flags, COUNT_OF(flags)};
+
+struct subject {
+    struct generated_heap *generated;
+    struct snapshot snapshot;
+    struct replay_input input;
+};
+
+static void subject_free(struct subject *subject)
+{
+    generated_heap_destroy(subject->generated);
+}
+#define AUTO_SUBJECT __attribute__((cleanup(subject_free))) struct subject
+
+static void subject_init(struct subject *subject, uint64_t seed)
+{
+    struct generated_heap *generated = generated_heap_create((struct heap_recipe){.seed = seed});
+    *subject = (struct subject){
+        .generated = generated,
+        .snapshot = {.notes.arena = generated->objects->arena,
+                     .jvm.collector = "g1",
+                     .heap = &generated->heap},
+        .input = {&subject->snapshot,
+                  generated->objects,
+                  &generated->roots,
+                  &flag_table,
+                  {seed & 1, seed & 2, seed & 4, seed & 8 ? 5 : 0},
+                  {1 + seed % 2, NULL, &subject->snapshot.notes}},
+    };
+    assert_null(objects_index(generated->objects, &subject->input.crew));
+}
+
+static struct replay *verified_replay(const struct subject *subject, struct replay_request request)
+{
+    struct replay *replay = NULL;
+    request.verify = true;
+    assert_null(replay_run(&subject->input, &request, NULL, &replay));
+    if (replay->verified != FINDING_YES)
+        fail_msg("%s cycle: %s", cycle_name(request.cycle), replay->notes.warnings[replay->notes.count - 1]);
+    return replay;
+}
+
+static void test_every_cycle_keeps_the_graph(void **state)
+{
+    (void)state;
+    uint64_t copied[CYCLE_COUNT] = {0};
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        AUTO_SUBJECT subject;
+        subject_init(&subject, seed);
+        for (enum cycle cycle = CYCLE_YOUNG; cycle <= CYCLE_FULL; cycle++) {
+            AUTO(replay) *replay = verified_replay(&subject, (struct replay_request){.cycle = cycle});
+            copied[cycle] += replay->copied_objects;
+            for (size_t i = 0; i < replay->before.region_count; i++) {
+                const struct region *after = &replay->after.regions[i];
+                assert_true(after->start <= after->top && after->top <= after->end);
+                if (replay->before.regions[i].used)
+                    assert_non_null(replay->outcomes[i].reason);
+            }
+        }
+    }
+    assert_true(copied[CYCLE_YOUNG] > 0 && copied[CYCLE_MIXED] > 0 && copied[CYCLE_FULL] > 0);
+}
+
+static void test_the_last_resort_loses_nothing_and_leaves_no_holes(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        AUTO_SUBJECT subject;
+        subject_init(&subject, seed);
+        AUTO(replay) *replay =
+            verified_replay(&subject, (struct replay_request){.cycle = CYCLE_FULL, .allocate = GIB});
+        assert_true(replay->last_resort);
+        assert_int_equal(replay->allocation_fits, FINDING_NO);
+        uint64_t live = 0;
+        for (size_t i = 0; i < replay->after.region_count; i++) {
+            const struct region *region = &replay->after.regions[i];
+            live += region->live;
+            if (region_role(&replay->after, region) == ROLE_OLD)
+                assert_int_equal(region->used, region->live);
+        }
+        assert_int_equal(live, replay->live_bytes);
+    }
+}
+
+static void test_objects_stay_when_no_region_is_free(void **state)
+{
+    (void)state;
+    uint64_t failed = 0;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        AUTO_SUBJECT subject;
+        subject_init(&subject, seed);
+        struct heap *heap = &subject.generated->heap;
+        size_t spared = seed % 2;
+        for (size_t i = 0; i < heap->region_count; i++) {
+            if (region_role(heap, &heap->regions[i]) != ROLE_FREE)
+                continue;
+            if (spared)
+                spared--;
+            else
+                region_become(heap, i, ROLE_OLD);
+        }
+        AUTO(replay) *replay = verified_replay(&subject, (struct replay_request){.cycle = CYCLE_YOUNG});
+        failed += replay->failed_bytes;
+        for (size_t i = 0; i < heap->region_count; i++)
+            if (replay->outcomes[i].fate == FATE_KEPT)
+                assert_int_equal(region_role(&replay->after, &replay->after.regions[i]), ROLE_OLD);
+    }
+    assert_true(failed > 0);
+}
+
+static void test_nothing_leaves_a_pinned_region(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        AUTO_SUBJECT subject;
+        subject_init(&subject, seed);
+        struct heap *heap = &subject.generated->heap;
+        for (size_t i = 0; i < heap->region_count; i += 3)
+            if (heap->regions[i].used)
+                heap->regions[i].flags |= REGION_PINNED;
+        AUTO(replay) *replay = verified_replay(
+            &subject, (struct replay_request){.cycle = (enum cycle)(seed % 3), .allocate = GIB});
+        for (size_t i = 0; i < heap->region_count; i += 3)
+            assert_int_equal(replay->outcomes[i].copied_bytes, 0);
+    }
+}
+
+static void lose_an_object(struct move_list *moves)
+{
+    moves->items[moves->count / 2].to = 8;
+}
+
+static void overlap_two_objects(struct move_list *moves)
+{
+    moves->items[1].to = moves->items[0].to;
+}
+
+static void move_an_object_twice(struct move_list *moves)
+{
+    moves->items[1].from = moves->items[0].from;
+}
+
+/* Runs a full cycle again on the result of one, damages its plan, and verifies that. */
+static void assert_caught(void (*damage)(struct move_list *), const char *words)
+{
+    AUTO_SUBJECT subject;
+    subject_init(&subject, 1);
+    struct replay_request request = {.cycle = CYCLE_FULL};
+    AUTO(replay) *replay = verified_replay(&subject, request);
+    memcpy(replay->after.regions, subject.generated->heap.regions,
+           replay->after.region_count * sizeof(struct region));
+    replay->selected_count = replay->candidate_count = 0;
+    struct marking_cache cache = {0};
+    struct collection collection = {.input = &subject.input,
+                                    .request = &request,
+                                    .flags = flag_table,
+                                    .replay = replay,
+                                    .crew = subject.input.crew,
+                                    .cache = &cache,
+                                    .evacuation.keep_moves = true};
+    assert_null(g1_strategy.run(&collection));
+    damage(&collection.evacuation.moves);
+    assert_null(verify_collection(&collection));
+    assert_int_equal(replay->verified, FINDING_NO);
+    assert_non_null(strstr(replay->notes.warnings[replay->notes.count - 1], words));
+    vector_free(&collection.evacuation.moves);
+    marking_cache_free(&cache);
+}
+
+static void test_verification_catches_a_wrong_plan(void **state)
+{
+    (void)state;
+    assert_caught(lose_an_object, "outside");
+    assert_caught(overlap_two_objects, "overlap");
+    assert_caught(move_an_object_twice, "twice");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_every_cycle_keeps_the_graph),
+        cmocka_unit_test(test_the_last_resort_loses_nothing_and_leaves_no_holes),
+        cmocka_unit_test(test_objects_stay_when_no_region_is_free),
+        cmocka_unit_test(test_nothing_leaves_a_pinned_region),
+        cmocka_unit_test(test_verification_catches_a_wrong_plan),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
