@@ -1,22 +1,170 @@
 #include "cmd/browse_answers.h"
 
+#include "inspect/model/region_choice.h"
+#include "inspect/objects/census.h"
+#include "ui/report/histogram_sheet.h"
+
+enum {
+    MOST_INSTANCES = 50000
+};
+
+/* Without roots there are still classes and objects to show. */
+static struct error *need_contents(struct browse_session *session, struct progress *progress)
+{
+    if (session->contents)
+        return NULL;
+    struct invocation invocation = *session->invocation;
+    invocation.progress = progress;
+    struct error *error =
+        source_capture_contents(&invocation, session->source, PART_ALL, ROOTS_ALWAYS, &session->contents);
+    if (!error || error->kind != ERROR_LAYOUT)
+        return error;
+    error_destroy(session->why_no_roots);
+    session->why_no_roots = error;
+    return source_capture_contents(&invocation, session->source, PART_ALL, ROOTS_IF_NOT_WALKABLE,
+                                   &session->contents);
+}
+
+static struct error *need_roots(const struct browse_session *session)
+{
+    return session->contents->has_roots ? NULL
+                                        : error_new(ERROR_LAYOUT, "%s", session->why_no_roots->message);
+}
+
+static struct error *need_marking(struct browse_session *session)
+{
+    struct heap_contents *contents = session->contents;
+    TRY(need_roots(session));
+    return session->marking ? NULL
+                            : mark(contents->objects, &contents->roots, &(struct mark_options){0},
+                                   &contents->crew, &session->marking);
+}
+
+static struct error *scope_census(struct browse_session *session, const struct question *question,
+                                  struct arena *arena, struct census *census, struct census_scope *scope)
+{
+    const struct heap *heap = session->contents->snapshot->heap;
+    struct region_choice choice = {0};
+    if (question->within) {
+        const struct region *region = heap_region_at(heap, question->within);
+        if (!region)
+            return error_new(ERROR_FAILED, "there was no %s at this address when the objects were copied",
+                             heap->noun);
+        TRY(region_with_index(heap, region->index, arena, &choice));
+    }
+    const char *not_walkable = session->contents->objects->space.not_walkable;
+    *census = (struct census){.objects = session->contents->objects, .regions = choice.chosen};
+    *scope = (struct census_scope){question->reachable_only || not_walkable, not_walkable, choice.description,
+                                   UNKNOWN, UNKNOWN};
+    if (scope->reachable_only) {
+        TRY(need_marking(session));
+        census->set = &session->marking->live;
+        census->by_class = session->marking->by_class;
+    }
+    return NULL;
+}
+
+static struct error *answer_classes(struct browse_session *session, const struct question *question,
+                                    struct answer *answer)
+{
+    const struct class_table *classes = &session->contents->objects->classes;
+    struct census census;
+    struct histogram *histogram = ARENA_NEW(answer->arena, struct histogram, 1);
+    if (!histogram)
+        return error_no_memory();
+    TRY(scope_census(session, question, answer->arena, &census, &histogram->scope));
+    TRY(census_histogram(&census, &session->contents->crew, histogram));
+    histogram_sheet(&answer->sheet, histogram);
+    struct link *links = ARENA_NEW(answer->arena, struct link, histogram->row_count);
+    for (size_t i = 0; links && i < histogram->row_count; i++)
+        links[i] = (struct link){class_index(classes, class_named(classes, histogram->rows[i].name)),
+                                 histogram->rows[i].name};
+    answer->links = links;
+    return NULL;
+}
+
+static void describe_kept_instance(const void *context, size_t index, struct instance *instance,
+                                   char *scratch, size_t size) /* NOLINT(readability-non-const-parameter) */
+{
+    (void)scratch;
+    (void)size;
+    *instance = ((const struct instance *)context)[index];
+}
+
+/* Describing an object may read the target, which the browser's own thread must not do. */
+static struct error *keep_instances(struct instance_list *list, size_t count, struct answer *answer)
+{
+    struct instance *kept = ARENA_NEW(answer->arena, struct instance, count);
+    struct link *links = ARENA_NEW(answer->arena, struct link, count);
+    TRY(arena_status(answer->arena));
+    for (size_t i = 0; i < count; i++) {
+        char scratch[MAX_NAME_BYTES];
+        list->describe(list->context, i, &kept[i], scratch, sizeof scratch);
+        kept[i].text = kept[i].text ? arena_text(answer->arena, kept[i].text) : NULL;
+        links[i] = (struct link){.subject = kept[i].address};
+    }
+    list->describe = describe_kept_instance;
+    list->context = kept;
+    answer->links = links;
+    return NULL;
+}
+
+static struct error *answer_instances(struct browse_session *session, const struct question *question,
+                                      struct answer *answer)
+{
+    const struct heap_contents *contents = session->contents;
+    const char *name = question->kind == QUESTION_INSTANCES
+                           ? contents->objects->classes.classes[question->subject].name
+                           : NULL;
+    struct census census;
+    struct instance_list *list = ARENA_NEW(answer->arena, struct instance_list, 1);
+    if (!list)
+        return error_no_memory();
+    list->heap = contents->snapshot->heap;
+    TRY(scope_census(session, question, answer->arena, &census, &list->scope));
+    TRY(census_instances(&census, name, &contents->crew, list));
+    size_t count = min_u64(list->count, MOST_INSTANCES);
+    TRY(keep_instances(list, count, answer));
+    instance_list_sheet(&answer->sheet, list);
+    for (struct sheet_item *item = answer->sheet.first; item; item = item->next)
+        item->table.row_count = min_u64(item->table.row_count, count);
+    if (count < list->count)
+        sheet_line(&answer->sheet, PAINT_PLAIN, "  The largest %s are listed.", format_count(count).text);
+    return NULL;
+}
+
+static struct error *answer_question(struct browse_session *session, const struct question *question,
+                                     struct answer *answer)
+{
+    switch (question->kind) {
+    case QUESTION_CLASSES:
+        return answer_classes(session, question, answer);
+    case QUESTION_INSTANCES:
+    case QUESTION_OBJECTS:
+        return answer_instances(session, question, answer);
+    default:
+        return error_new(ERROR_FAILED, "question %d cannot be answered", question->kind);
+    }
+}
+
 struct error *browse_answer(void *context, const struct question *question, struct progress *progress,
                             struct answer *answer)
 {
     struct browse_session *session = context;
-    struct invocation invocation = *session->invocation;
-    invocation.progress = progress;
-    if (!session->contents)
-        TRY(source_capture_contents(&invocation, session->source, PART_ALL, ROOTS_ALWAYS,
-                                    &session->contents));
+    TRY(need_contents(session, progress));
     answer->snapshot = session->contents->snapshot;
+    TRY(answer_question(session, question, answer));
     notes_merge(&answer->notes, &answer->snapshot->notes);
-    return error_new(ERROR_FAILED, "question %d cannot be answered", question->kind);
+    return NULL;
 }
 
 void browse_forget(void *context)
 {
     struct browse_session *session = context;
+    if (session->marking)
+        marking_destroy(session->marking);
     if (session->contents)
-        heap_contents_destroy(TAKE(session->contents));
+        heap_contents_destroy(session->contents);
+    error_destroy(session->why_no_roots);
+    *session = (struct browse_session){.invocation = session->invocation, .source = session->source};
 }

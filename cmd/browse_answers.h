@@ -2,12 +2,16 @@
 #pragma once
 
 #include "cmd/heap_contents.h"
+#include "inspect/graph/mark.h"
 #include "ui/tui/browser.h"
 
+/* Each of the results is NULL until a question needs it. */
 struct browse_session {
     struct invocation *invocation;
     struct source *source;
-    struct heap_contents *contents; /* NULL until the first question */
+    struct heap_contents *contents;
+    struct error *why_no_roots; /* if the contents have none */
+    struct marking *marking;
 };
 
 /* The callbacks of a browser_source; `context` is a browse_session. */

@@ -11,7 +11,7 @@ enum {
 };
 
 static const struct shade shades[PAINT_COUNT] = {
-    [PAINT_PLAIN] = {OWN, OWN, OWN, .css = "#b9c0c9"},
+    [PAINT_PLAIN] = {OWN, OWN, 248, .css = "#b9c0c9"},
     [PAINT_FAINT] = {OWN, 244, OWN, .dim = true, .css = "#e6e9ed"},
     [PAINT_STRONG] = {OWN, OWN, OWN, .bold = true, .css = "#9aa3ad"},
     [PAINT_GOOD] = {GREEN, 34, 77, .css = "#5fc75f"},

@@ -9,6 +9,8 @@ enum {
     GAP = 2,
     ENTRY_BAR = 20,
     LONGEST_RULE = 100,
+    AFTER_VERSION = 38,  /* the collector and the pause */
+    LONGEST_AMOUNT = 10, /* a text like "433 ns" lines up with the numbers */
 };
 
 /* What the entries under one heading have in common. */
@@ -37,6 +39,8 @@ bool item_is_visible(const struct sheet_item *item)
 
 static bool aligns_as_number(struct value value)
 {
+    if (value.kind == VALUE_TEXT)
+        return *value.text >= '0' && *value.text <= '9' && strlen(value.text) <= LONGEST_AMOUNT;
     if (value.kind == VALUE_BAR || value.kind == VALUE_ADDRESS)
         return false;
     return value_is_numeric(value) || value.kind == VALUE_UNKNOWN || value.kind == VALUE_NONE;
@@ -113,8 +117,10 @@ static void layout_table(const struct table *table, const struct row_choice *cho
         return;
     }
     struct table_order order = chosen_rows(choice, table, table->text_rows);
-    struct table_layout layout;
-    table_layout_measure(table, &order, 1, pen, &layout);
+    struct table_layout layout = {0};
+    for (size_t position = 0; position < order.count; position++)
+        table_layout_measure(table, table_order_row(&order, position), pen, &layout);
+    layout = table_layout_fit(table, &layout, pen);
     table_layout_header(table, &layout, table == choice->main ? choice->sort : (struct table_sort){0}, pen);
     pen_end_line(pen);
     for (size_t position = 0; position < order.count; position++) {
@@ -193,7 +199,10 @@ void jvm_layout(const struct jvm_summary *jvm, struct pen *pen)
     else
         pen_text(pen, PAINT_STRONG, target);
     draw_separator(pen);
-    pen_printf(pen, PAINT_PLAIN, "JDK %s", jvm->version ? jvm->version : "?");
+    const char *version = jvm->version ? jvm->version : "?";
+    bool is_tight = pen->fit_width && pen_measure(pen, version) + AFTER_VERSION > pen_room(pen);
+    pen_text(pen, PAINT_PLAIN, "JDK ");
+    pen_bytes(pen, PAINT_PLAIN, version, is_tight ? strcspn(version, "-+") : strlen(version));
     draw_separator(pen);
     pen_text(pen, PAINT_PLAIN, jvm->collector_title ? jvm->collector_title : "unknown collector");
 }

@@ -96,22 +96,26 @@ static void fit(const struct table *table, struct table_layout *layout, const st
     shorten_texts(table, layout, pen, SHORTEST_TEXT);
 }
 
-void table_layout_measure(const struct table *table, const struct table_order *order, size_t stride,
-                          const struct pen *pen, struct table_layout *layout)
+void table_layout_measure(const struct table *table, size_t index, const struct pen *pen,
+                          struct table_layout *layout)
 {
-    *layout = (struct table_layout){0};
     struct row row;
-    for (size_t position = 0; position < order->count; position += stride) {
-        table_fetch(table, table_order_row(order, position), &row);
-        for (size_t i = 0; i < table->column_count; i++)
-            if (table->columns[i].title)
-                measure_cell(row.values[i], pen, &layout->columns[i]);
-    }
+    table_fetch(table, index, &row);
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].title)
-            layout->columns[i].width =
-                (unsigned)max_u64(layout->columns[i].width, pen_measure(pen, table->columns[i].title));
-    fit(table, layout, pen);
+            measure_cell(row.values[i], pen, &layout->columns[i]);
+}
+
+struct table_layout table_layout_fit(const struct table *table, const struct table_layout *measured,
+                                     const struct pen *pen)
+{
+    struct table_layout layout = *measured;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].title)
+            layout.columns[i].width =
+                (unsigned)max_u64(layout.columns[i].width, pen_measure(pen, table->columns[i].title));
+    fit(table, &layout, pen);
+    return layout;
 }
 
 static void draw_cell(struct pen *pen, unsigned ink, const char *text, const struct column_layout *column,

@@ -14,9 +14,12 @@ struct table_layout {
     struct column_layout columns[MAX_COLUMNS];
 };
 
-/* Measures every `stride`th row of `order`, and fits the result between the pen's indent and its width. */
-void table_layout_measure(const struct table *table, const struct table_order *order, size_t stride,
-                          const struct pen *pen, struct table_layout *layout);
+/* Widens a layout, which starts as zeros, for one more row. */
+void table_layout_measure(const struct table *table, size_t index, const struct pen *pen,
+                          struct table_layout *layout);
+/* Adds the titles, and fits the columns between the pen's indent and its width. */
+struct table_layout table_layout_fit(const struct table *table, const struct table_layout *measured,
+                                     const struct pen *pen);
 /* These leave the line open. */
 void table_layout_header(const struct table *table, const struct table_layout *layout, struct table_sort sort,
                          struct pen *pen);

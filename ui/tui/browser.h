@@ -10,10 +10,10 @@ struct replay;
 enum question_kind {
     QUESTION_NONE,
     QUESTION_CLASSES,
-    QUESTION_REGION_CLASSES, /* of the region that holds the subject */
-    QUESTION_REGION_OBJECTS,
-    QUESTION_OBJECT, /* at the subject */
-    QUESTION_OWNERS, /* what the subject, a link of an earlier answer, holds; 0 for the roots */
+    QUESTION_INSTANCES, /* of the class that the subject, a link, stands for */
+    QUESTION_OBJECTS,   /* of any class */
+    QUESTION_OBJECT,    /* at the subject */
+    QUESTION_OWNERS,    /* what the subject, a link of an earlier answer, holds; 0 for the roots */
     QUESTION_REPLAY,
 };
 
@@ -27,6 +27,14 @@ struct question {
     uint64_t subject;                             /* an address, a link, or the cycle of a replay */
     char settings[MAX_SETTINGS][MAX_TYPED_BYTES]; /* FLAG=VALUE */
     size_t setting_count;
+    uint64_t within; /* an address in the one region to count in; 0 for the whole heap */
+    bool reachable_only;
+};
+
+/* Where a row leads. */
+struct link {
+    uint64_t subject;
+    const char *title;
 };
 
 /* Lives in its arena, and may borrow from the source until that is told to forget. */
@@ -34,7 +42,7 @@ struct answer {
     struct arena *arena;
     struct notes notes;
     struct sheet sheet;
-    const uint64_t *links; /* the subject that each row of the main table leads to, or UNKNOWN; may be NULL */
+    const struct link *links; /* one for each row of the main table; may be NULL */
     const struct replay *replay;
     const struct snapshot *snapshot; /* of the moment that it is about */
 };

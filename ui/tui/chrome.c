@@ -155,8 +155,10 @@ static void explain_absence(const struct browser *browser, const struct page *pa
 
 static void draw_page(struct browser *browser, struct page *page, struct area area)
 {
+    bool is_roomy = area.height >= SMALLEST_HEIGHT;
     if (page->view->panes || *page->title)
         draw_panes(browser, page, area_take_top(&area, 1));
+    area_take_top(&area, is_roomy);
     if (page_prepare(browser, page)) {
         page->view->draw(browser, page, area);
         return;
@@ -165,7 +167,7 @@ static void draw_page(struct browser *browser, struct page *page, struct area ar
     struct sheet sheet = {.arena = arena};
     if (arena)
         explain_absence(browser, page, &sheet);
-    area_take_top(&area, 1);
+    area_take_top(&area, !is_roomy);
     area.width -= 1;
     draw_sheet(&browser->theme, &sheet, area.height, &area);
 }

@@ -11,13 +11,17 @@ enum {
 static struct error *put_in_order(struct list_state *list)
 {
     table_order_free(&list->order);
-    list->layout_width = 0;
-    list->sort.is_set &= list->sort.column < list->table.column_count;
+    list->is_measured = false;
+    list->sort.is_set &=
+        list->sort.column < list->table.column_count && list->table.columns[list->sort.column].title;
     return table_order_create(&list->table, list->sort, *list->filter ? list->filter : NULL, &list->order);
 }
 
 struct error *list_show(struct page *page, const struct table *table)
 {
+    for (size_t i = 0; i < table->column_count; i++)
+        if (!table->columns[i].title)
+            page->list.measured.columns[i] = page->list.layout.columns[i] = (struct column_layout){0};
     page->list.table = *table;
     return put_in_order(&page->list);
 }
@@ -41,6 +45,18 @@ static void draw_footer(const struct page *page, struct pen *pen)
     }
 }
 
+/* Columns only ever widen, so they do not jump about as one scrolls or the JVM runs. */
+static void lay_out(struct list_state *list, size_t first, size_t end, const struct pen *pen)
+{
+    size_t stride = list->order.count / MEASURED_ROWS + 1;
+    for (size_t position = 0; !list->is_measured && position < list->order.count; position += stride)
+        table_layout_measure(&list->table, table_order_row(&list->order, position), pen, &list->measured);
+    list->is_measured = true;
+    for (size_t position = first; position < end; position++)
+        table_layout_measure(&list->table, table_order_row(&list->order, position), pen, &list->measured);
+    list->layout = table_layout_fit(&list->table, &list->measured, pen);
+}
+
 static void draw_rows(struct page *page, struct canvas *canvas)
 {
     struct list_state *list = &page->list;
@@ -52,13 +68,10 @@ static void draw_rows(struct page *page, struct canvas *canvas)
                     MARGIN);
         return;
     }
-    if (list->layout_width != pen->width)
-        table_layout_measure(&list->table, &list->order, list->order.count / MEASURED_ROWS + 1, pen,
-                             &list->layout);
-    list->layout_width = pen->width;
+    size_t end = min_u64(list->order.count, page->top + page->body.height);
+    lay_out(list, page->top, end, pen);
     table_layout_header(&list->table, &list->layout, list->sort, pen);
-    for (size_t position = page->top; position < min_u64(list->order.count, page->top + page->body.height);
-         position++) {
+    for (size_t position = page->top; position < end; position++) {
         pen_end_line(pen);
         pen_text(pen, PAINT_PLAIN, position == page->cursor ? ">" : "");
         table_layout_row(&list->table, &list->layout, table_order_row(&list->order, position), pen);

@@ -36,6 +36,8 @@ unsigned map_grid_lay_out(struct map_grid *grid, const struct map *map, struct a
     size_t wide_row = map_round_row(area.width / WIDE_CELL);
     bool is_roomy = map->tile_count <= wide_row * area.height / 2;
     grid->cell_width = is_roomy ? WIDE_CELL : NARROW_CELL;
+    if (grid->letters_only)
+        grid->cell_width = 1;
     grid->row_cells = map_round_row(area.width / grid->cell_width);
     grid->fitting_step = map_tiles_per_cell(map, grid->row_cells * area.height);
     grid->step = grid->zoom ? min_u64(grid->zoom, grid->fitting_step) : grid->fitting_step;
@@ -59,7 +61,7 @@ static void draw_cell(struct pen *pen, const struct map *map, struct map_cell ce
 {
     const struct map_legend *legend = &map->legend[cell.legend];
     unsigned end = pen->column + width;
-    unsigned fills = width == WIDE_CELL ? 2 : 1;
+    unsigned fills = width / 2;
     pen_bytes(pen, selected ? INK_SELECTED : legend->paint | INK_BLOCK, &legend->letter, 1);
     if (selected)
         pen_repeat(pen, INK_SELECTED, "<", fills);

@@ -8,6 +8,7 @@ struct map_grid {
     uint64_t address; /* of the cursor, so that it stays put when the map changes */
     size_t zoom;      /* tiles in a cell; 0 to fit the window */
     size_t top_row;
+    bool letters_only; /* for tiles that have no fill */
 
     /* As last laid out. */
     struct area cells;

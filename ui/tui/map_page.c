@@ -2,6 +2,8 @@
 #include "ui/report/sheet_layout.h"
 #include "ui/tui/views.h"
 
+#include <ctype.h>
+
 static unsigned draw_legend(const struct theme *theme, const struct map *map, struct area area)
 {
     struct canvas canvas;
@@ -48,7 +50,11 @@ void draw_figure(struct pen *pen, const char *label, struct value value)
     if (pen->column > pen->indent && pen_measure(pen, label) + pen_measure(pen, text) + 1 > pen_room(pen))
         pen_end_line(pen);
     pen_move_to(pen, pen->indent);
-    pen_text(pen, PAINT_FAINT, label);
+    /* Column titles are labels too, and some start with a capital. */
+    bool is_word = isupper((unsigned char)label[0]) && islower((unsigned char)label[1]);
+    if (is_word)
+        pen_printf(pen, PAINT_FAINT, "%c", tolower((unsigned char)label[0]));
+    pen_text(pen, PAINT_FAINT, label + is_word);
     pen_skip(pen, *label != '\0');
     pen_shortened(pen, PAINT_PLAIN, text, pen_room(pen));
     pen_skip(pen, 2);

@@ -22,6 +22,8 @@ struct view {
     enum question_kind question;     /* if it shows an answer rather than the snapshot */
     bool handles_refusal;            /* gets keys even without an answer, to change its question */
 
+    /* Completes the question of a new page, which has its subject. May be NULL. */
+    void (*refine)(struct question *question);
     /* Fills the page's sheet or map. An error's message is shown in place of the page. */
     struct error *(*build)(const struct browser *browser, struct page *page);
     void (*draw)(struct browser *browser, struct page *page, struct area area);
@@ -34,8 +36,8 @@ struct view {
 struct list_state {
     struct table table;
     struct table_order order;
-    struct table_layout layout;
-    unsigned layout_width; /* 0 until measured */
+    struct table_layout measured, layout;
+    bool is_measured;
     struct table_sort sort;
     char filter[MAX_TYPED_BYTES];
 };

@@ -59,6 +59,8 @@ static struct page *create_page(struct browser *browser, const struct view *view
         return NULL;
     }
     page->question.subject = subject;
+    if (view->refine)
+        view->refine(&page->question);
     snprintf(page->title, sizeof page->title, "%s", title);
     return page;
 }
@@ -69,11 +71,13 @@ static void push(struct browser *browser, struct page *page)
     browser->tabs[browser->tab] = page;
 }
 
-void browser_open(struct browser *browser, const struct view *view, uint64_t subject, const char *title)
+struct page *browser_open(struct browser *browser, const struct view *view, uint64_t subject,
+                          const char *title)
 {
     struct page *page = create_page(browser, view, subject, title);
     if (page)
         push(browser, page);
+    return page;
 }
 
 static void change_pane(struct browser *browser, const struct event *event)

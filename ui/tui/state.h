@@ -68,7 +68,9 @@ void browser_say(struct browser *browser, const char *format, ...) PRINTF_LIKE(2
 void browser_complain(struct browser *browser, struct error *error);
 /* The request comes again with the text, when Enter is pressed. Always true. */
 bool browser_prompt(struct browser *browser, enum request request, const char *label);
-void browser_open(struct browser *browser, const struct view *view, uint64_t subject, const char *title);
+/* NULL when out of memory. */
+struct page *browser_open(struct browser *browser, const struct view *view, uint64_t subject,
+                          const char *title);
 void browser_close_page(struct browser *browser, size_t tab);
 /* Shows that frame; a recording stops playing. */
 void browser_seek(struct browser *browser, size_t position);

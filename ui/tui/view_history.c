@@ -165,7 +165,6 @@ static void draw(struct browser *browser, struct page *page, struct area area)
     struct canvas canvas;
     draw_details(open_detail_pane(&canvas, &browser->theme, area_take_bottom(&area, DETAIL_ROWS)),
                  &timeline->frames.items[timeline->position].point);
-    area_take_top(&area, 1);
     page->body = area;
     draw_history_graph(browser, area);
 }

@@ -31,7 +31,7 @@ static void draw_heap_bar(struct pen *pen, const struct snapshot *snapshot, cons
     const struct heap *heap = snapshot->heap;
     unsigned start = pen->column;
     double used = 0;
-    for (enum region_role role = ROLE_EDEN; role < (enum region_role)ROLE_COUNT; role++) {
+    for (enum region_role role = ROLE_ARCHIVE; role >= ROLE_EDEN; role--) {
         if (!point->used_by_role[role] || point->used_by_role[role] == UNKNOWN || !heap->reserved)
             continue;
         used += (double)point->used_by_role[role];
@@ -99,7 +99,7 @@ static void draw(struct browser *browser, struct page *page, struct area area)
 {
     const struct snapshot *snapshot = shown_snapshot(browser);
     struct canvas canvas;
-    area_take_top(&area, area.height > SMALLEST_HEIGHT);
+
     draw_bars(snapshot, canvas_open(&canvas, &browser->theme, area_take_top(&area, 3)));
     struct area details = area_take_bottom(&area, DETAIL_ROWS);
     map_page_draw(&browser->theme, page, &area);

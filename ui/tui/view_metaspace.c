@@ -25,9 +25,9 @@ static void add_type_row(struct sheet *sheet, enum metadata_space space, const s
         value_text(type->name),
         value_count(usage->chunks),
         value_bytes(usage->used),
-        value_bar(usage->used, all_used),
+        usage->chunks ? value_bar(usage->used, all_used) : value_none(),
         value_bytes(usage->capacity),
-        value_bar(usage->used, usage->capacity),
+        usage->chunks ? value_bar(usage->used, usage->capacity) : value_none(),
         value_bytes(usage->waste),
         value_count(type->free_list.chunks),
     };

@@ -16,6 +16,7 @@ enum {
     LEGEND_UNUSED,
     LEGEND_FREE,
     LEGEND_UNOWNED,
+    LEGEND_ROOM,
     LEGEND_FIRST_TYPE,
 };
 
@@ -76,6 +77,7 @@ static struct map_legend *make_legend(const struct space_usage *space, struct ar
     legend[LEGEND_UNUSED] = (struct map_legend){'_', PAINT_FAINT, "in no chunk", 0};
     legend[LEGEND_FREE] = (struct map_legend){'.', PAINT_FREE, "free", 1};
     legend[LEGEND_UNOWNED] = (struct map_legend){'?', PAINT_WARNING, "unowned", 2};
+    legend[LEGEND_ROOM] = (struct map_legend){'-', PAINT_FREE, "rest of a chunk in use", 1};
     for (size_t i = 0; i < space->type_count; i++)
         legend[LEGEND_FIRST_TYPE + i] =
             (struct map_legend){(char)('a' + i), paints[i % COUNT_OF(paints)], space->types[i].name, 2};
@@ -90,7 +92,7 @@ static struct map_tile tile_at(const struct metaspace *metaspace, uint64_t addre
         tile.legend = chunk->owner == CHUNK_FREE ? LEGEND_FREE : LEGEND_UNOWNED;
     } else if (chunk && chunk->type < metaspace->spaces[chunk->space].type_count) {
         uint64_t used_here = chunk->used - min_u64(chunk->used, address - chunk->start);
-        tile.legend = (uint8_t)(LEGEND_FIRST_TYPE + chunk->type);
+        tile.legend = used_here ? (uint8_t)(LEGEND_FIRST_TYPE + chunk->type) : LEGEND_ROOM;
         tile.percent = (uint8_t)divide_up(min_u64(used_here, tile_bytes) * 100, tile_bytes);
     }
     return tile;

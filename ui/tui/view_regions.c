@@ -1,5 +1,6 @@
 /* The region table with the reports beside it, and one region with its cards. */
 #include "symbols/base/parse.h"
+#include "ui/report/cards_sheet.h"
 #include "ui/report/heap_sheet.h"
 #include "ui/tui/views.h"
 
@@ -12,9 +13,9 @@ enum {
     FIGURE_ROWS = 6,
 };
 
-static const struct view totals_view;
+static const struct view totals_view, cards_view;
 
-static const struct view *const table_panes[] = {&region_table_view, &totals_view, NULL};
+static const struct view *const table_panes[] = {&region_table_view, &totals_view, &cards_view, NULL};
 const struct view *const region_panes[] = {&region_view, &region_classes_view, &region_objects_view, NULL};
 
 struct error *shown_region_table(const struct browser *browser, struct arena *arena, struct table *table)
@@ -92,6 +93,11 @@ static struct error *build_totals(const struct browser *browser, struct page *pa
     return NULL;
 }
 
+static struct error *build_cards(const struct browser *browser, struct page *page)
+{
+    return cards_sheet_full(&page->sheet, shown_snapshot(browser), false);
+}
+
 enum {
     LEGEND_HOT = CARD_UNKNOWN + 1,
     LEGEND_HOT_DIRTY
@@ -130,8 +136,8 @@ static void map_cards(const struct cards *cards, struct page *page)
             *tile = (struct map_tile){cards->detail_range.start + i * cards->size, (uint32_t)i, legend, 0};
         else if (card_legend[legend].rank > card_legend[tile->legend].rank)
             tile->legend = legend;
-        tile->percent = tile->legend == CARD_CLEAN ? 0 : 100;
     }
+    page->grid.letters_only = true;
     page->map = (struct map){.title = "Cards",
                              .tile_noun = group == 1 ? "card" : NULL,
                              .tile_bytes = group * cards->size,
@@ -248,6 +254,8 @@ const struct view region_table_view = {.name = "Regions",
                                        .open = open_row};
 static const struct view totals_view = {
     .pane_name = "Totals", .panes = table_panes, .build = build_totals, DOCUMENT_VIEW};
+static const struct view cards_view = {
+    .pane_name = "Cards", .panes = table_panes, .build = build_cards, DOCUMENT_VIEW};
 const struct view region_view = {.pane_name = "Cards",
                                  .panes = region_panes,
                                  .hints = region_hints,
