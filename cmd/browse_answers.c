@@ -15,14 +15,14 @@ static struct error *need_contents(struct browse_session *session, struct progre
         return NULL;
     struct invocation invocation = *session->invocation;
     invocation.progress = progress;
-    struct error *error =
-        source_capture_contents(&invocation, session->source, PART_ALL, ROOTS_ALWAYS, &session->contents);
+    struct error *error = source_capture_contents(&invocation, session->source, PART_CARDS | PART_POLICY,
+                                                  ROOTS_ALWAYS, &session->contents);
     if (!error || error->kind != ERROR_LAYOUT)
         return error;
     error_destroy(session->why_no_roots);
     session->why_no_roots = error;
-    return source_capture_contents(&invocation, session->source, PART_ALL, ROOTS_IF_NOT_WALKABLE,
-                                   &session->contents);
+    return source_capture_contents(&invocation, session->source, PART_CARDS | PART_POLICY,
+                                   ROOTS_IF_NOT_WALKABLE, &session->contents);
 }
 
 static struct error *need_roots(const struct browse_session *session)
@@ -133,6 +133,27 @@ static struct error *answer_instances(struct browse_session *session, const stru
     return NULL;
 }
 
+/* Left to us, the cycle is the one with most to show: mixed, where there is one. */
+static struct error *answer_replay(struct browse_session *session, const struct question *question,
+                                   struct answer *answer)
+{
+    TRY(need_roots(session));
+    const char *assignments[MAX_SETTINGS];
+    for (size_t i = 0; i < question->setting_count; i++)
+        assignments[i] = question->settings[i];
+    struct replay_input input = heap_contents_replay_input(session->contents, session->source);
+    struct replay_request request = {.cycle = question->subject < CYCLE_COUNT ? (enum cycle)question->subject
+                                                                              : CYCLE_MIXED};
+    if (question->subject == CYCLE_COUNT &&
+        !succeeded(replay_check(input.snapshot->jvm.collector, input.flags, &request)))
+        request.cycle = CYCLE_FULL;
+    request.assignments = assignments;
+    request.assignment_count = question->setting_count;
+    TRY(replay_run(&input, &request, &session->replay_marking, &answer->replay));
+    notes_merge(&answer->notes, &answer->replay->notes);
+    return NULL;
+}
+
 static struct error *answer_question(struct browse_session *session, const struct question *question,
                                      struct answer *answer)
 {
@@ -142,6 +163,8 @@ static struct error *answer_question(struct browse_session *session, const struc
     case QUESTION_INSTANCES:
     case QUESTION_OBJECTS:
         return answer_instances(session, question, answer);
+    case QUESTION_REPLAY:
+        return answer_replay(session, question, answer);
     default:
         return error_new(ERROR_FAILED, "question %d cannot be answered", question->kind);
     }
@@ -161,6 +184,7 @@ struct error *browse_answer(void *context, const struct question *question, stru
 void browse_forget(void *context)
 {
     struct browse_session *session = context;
+    marking_cache_free(&session->replay_marking);
     if (session->marking)
         marking_destroy(session->marking);
     if (session->contents)

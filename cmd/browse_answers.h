@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/heap_contents.h"
-#include "inspect/graph/mark.h"
+#include "inspect/replay/replay.h"
 #include "ui/tui/browser.h"
 
 /* Each of the results is NULL until a question needs it. */
@@ -12,6 +12,7 @@ struct browse_session {
     struct heap_contents *contents;
     struct error *why_no_roots; /* if the contents have none */
     struct marking *marking;
+    struct marking_cache replay_marking;
 };
 
 /* The callbacks of a browser_source; `context` is a browse_session. */

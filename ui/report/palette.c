@@ -26,7 +26,7 @@ static const struct shade shades[PAINT_COUNT] = {
     [PAINT_HEAT_1] = {CYAN, 37, 152, .css = "#afd7d7"},
     [PAINT_HEAT_2] = {GREEN, 142, 222, .css = "#ffd787"},
     [PAINT_HEAT_3] = {YELLOW, 208, 208, .css = "#ff8700"},
-    [PAINT_HEAT_4] = {RED, 196, 196, .css = "#ff4b4b"},
+    [PAINT_HEAT_4] = {RED, 196, 203, .css = "#ff4b4b"},
 };
 
 const struct shade *paint_shade(enum paint paint)

@@ -57,7 +57,7 @@ static int run_loop(struct browser *browser)
 static struct error *run_on_terminal(struct browser *browser, int *ending_signal)
 {
     for (size_t tab = 0; tab < TAB_COUNT; tab++) {
-        browser->tabs[tab] = page_create(tab_views[tab], NULL);
+        browser->tabs[tab] = page_create(tab_views[tab], 0);
         if (!browser->tabs[tab])
             return error_no_memory();
     }

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "inspect/model/history.h"
+#include "inspect/model/replay.h"
 #include "symbols/base/progress.h"
-
-struct replay;
 
 /* What takes the objects, and so a long pause of a live JVM. */
 enum question_kind {
@@ -24,7 +23,7 @@ enum {
 
 struct question {
     enum question_kind kind;
-    uint64_t subject;                             /* an address, a link, or the cycle of a replay */
+    uint64_t subject;                             /* an address, a link, or a cycle; CYCLE_COUNT for any */
     char settings[MAX_SETTINGS][MAX_TYPED_BYTES]; /* FLAG=VALUE */
     size_t setting_count;
     uint64_t within; /* an address in the one region to count in; 0 for the whole heap */
@@ -40,10 +39,11 @@ struct link {
 /* Lives in its arena, and may borrow from the source until that is told to forget. */
 struct answer {
     struct arena *arena;
+    struct question question;
     struct notes notes;
     struct sheet sheet;
-    const struct link *links; /* one for each row of the main table; may be NULL */
-    const struct replay *replay;
+    const struct link *links;        /* one for each row of the main table; may be NULL */
+    struct replay *replay;           /* owned */
     const struct snapshot *snapshot; /* of the moment that it is about */
 };
 

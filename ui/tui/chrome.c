@@ -10,6 +10,7 @@ enum {
     PROGRESS_BAR = 20,
     ROOMY_WIDTH = 96,
     DEEPEST_TRAIL = 3,
+    MOST_STATUS_ROWS = 3,
 };
 
 void browser_add_hotspot(struct browser *browser, const struct canvas *canvas, unsigned start,
@@ -198,7 +199,7 @@ static void draw_status(struct browser *browser, const struct page *page, struct
         pen_shortened(pen, PAINT_PLAIN, browser->prompt.text, pen_room(pen) - 1);
         pen_text(pen, INK_SELECTED, " ");
     } else if (*browser->message) {
-        pen_text(pen, PAINT_WARNING, browser->message);
+        pen_wrapped(pen, PAINT_WARNING, browser->message, 1);
     } else if (browser->worker.is_busy && browser->worker.job.question.kind) {
         draw_progress(&browser->worker.progress, pen);
     } else if (browser->has_exited) {
@@ -284,7 +285,9 @@ void browser_draw(struct browser *browser)
     draw_title(browser, area_take_top(&area, 1));
     draw_tabs(browser, area_take_top(&area, 1));
     draw_key_bar(browser, page, area_take_bottom(&area, 1));
-    struct area status = area_take_bottom(&area, 1);
+    /* A pen without an area only counts the lines of a long message. */
+    draw_status(browser, page, canvas_open(&canvas, &browser->theme, (struct area){.width = area.width}));
+    struct area status = area_take_bottom(&area, (unsigned)min_u64(canvas.line + 1, MOST_STATUS_ROWS));
     draw_page(browser, page, area);
     draw_status(browser, page, canvas_open(&canvas, &browser->theme, status));
 }

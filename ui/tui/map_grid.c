@@ -62,12 +62,14 @@ static void draw_cell(struct pen *pen, const struct map *map, struct map_cell ce
     const struct map_legend *legend = &map->legend[cell.legend];
     unsigned end = pen->column + width;
     unsigned fills = width / 2;
-    pen_bytes(pen, selected ? INK_SELECTED : legend->paint | INK_BLOCK, &legend->letter, 1);
+    bool is_faint = legend->paint == PAINT_FAINT || legend->paint == PAINT_FREE;
+    enum paint paint = is_faint && cell.percent ? PAINT_PLAIN : legend->paint;
+    pen_bytes(pen, selected ? INK_SELECTED : paint | INK_BLOCK, &legend->letter, 1);
     if (selected)
         pen_repeat(pen, INK_SELECTED, "<", fills);
     else
-        pen_repeat(pen, legend->paint | (pen->ascii ? INK_BLOCK : INK_FILL),
-                   fill_glyph(cell.percent, pen->ascii), fills);
+        pen_repeat(pen, paint | (pen->ascii ? INK_BLOCK : INK_FILL), fill_glyph(cell.percent, pen->ascii),
+                   fills);
     pen_move_to(pen, end);
 }
 

@@ -1,14 +1,16 @@
 #include "ui/tui/state.h"
 
-struct page *page_create(const struct view *view, struct page *parent)
+struct page *page_create(const struct view *view, uint64_t subject)
 {
     struct page *page = calloc(1, sizeof *page);
-    if (page) {
-        page->view = view;
-        page->parent = parent;
-        page->question.kind = view->question;
-        page->wants_answer = view->question != QUESTION_NONE;
-    }
+    if (!page)
+        return NULL;
+    page->view = view;
+    page->question.subject = subject;
+    page->question.kind = view->question;
+    page->wants_answer = view->question != QUESTION_NONE;
+    if (view->refine)
+        view->refine(&page->question);
     return page;
 }
 

@@ -20,7 +20,6 @@ struct view {
     const struct view *const *panes; /* itself and the views beside it, ending with NULL; may be NULL */
     const struct hint *hints;        /* for the key bar, most useful first */
     enum question_kind question;     /* if it shows an answer rather than the snapshot */
-    bool handles_refusal;            /* gets keys even without an answer, to change its question */
 
     /* Completes the question of a new page, which has its subject. May be NULL. */
     void (*refine)(struct question *question);
@@ -64,7 +63,7 @@ struct page {
 };
 
 /* NULL when out of memory. */
-struct page *page_create(const struct view *view, struct page *parent);
+struct page *page_create(const struct view *view, uint64_t subject);
 /* Returns the parent. */
 struct page *page_destroy(struct page *page);
 /* Drops the answer, and all that was built from it. */

@@ -53,14 +53,12 @@ void browser_close_page(struct browser *browser, size_t tab)
 static struct page *create_page(struct browser *browser, const struct view *view, uint64_t subject,
                                 const char *title)
 {
-    struct page *page = page_create(view, NULL);
+    struct page *page = page_create(view, subject);
     if (!page) {
         browser_complain(browser, error_no_memory());
         return NULL;
     }
-    page->question.subject = subject;
-    if (view->refine)
-        view->refine(&page->question);
+
     snprintf(page->title, sizeof page->title, "%s", title);
     return page;
 }
@@ -239,8 +237,7 @@ static void dispatch(struct browser *browser, struct event event)
         if (area_holds(browser->hotspots[i].area, event.y, event.x))
             event = browser->hotspots[i].event;
     struct page *page = current_page(browser);
-    bool is_ready = page_prepare(browser, page) || (page->refusal && page->view->handles_refusal);
-    if (!is_ready || !page->view->handle(browser, page, &event))
+    if (!page_prepare(browser, page) || !page->view->handle(browser, page, &event))
         handle_anywhere(browser, &event);
 }
 

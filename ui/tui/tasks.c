@@ -40,6 +40,13 @@ static void take_answer(struct browser *browser, struct job *job)
         return;
     /* The question may have been changed meanwhile, and is then asked again. */
     bool changed = page->wants_answer;
+    if (job->error && page->answer) {
+        if (!changed) {
+            page->question = page->answer->question;
+            browser_complain(browser, TAKE(job->error));
+        }
+        return;
+    }
     page_forget(page);
     page->wants_answer = changed;
     if (!job->error)

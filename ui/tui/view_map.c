@@ -17,6 +17,8 @@ static struct error *build(const struct browser *browser, struct page *page)
     const struct snapshot *snapshot = shown_snapshot(browser);
     TRY(shown_region_table(browser, page->sheet.arena, &page->list.table));
     TRY(shaded_map(snapshot->heap, snapshot->cards, page->mode, page->sheet.arena, &page->map));
+    if (!page->map.tile_count)
+        return error_new(ERROR_FAILED, "the heap has no %ss yet", snapshot->heap->noun);
     page->map.title = arena_printf(page->sheet.arena, "Map by %s", page->map.title);
     return NULL;
 }

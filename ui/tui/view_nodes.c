@@ -1,5 +1,6 @@
 /* Metaspace's reservations, and the chunks in one of them as a map. */
 #include "inspect/model/metaspace.h"
+#include "ui/tui/shading.h"
 #include "ui/tui/views.h"
 
 #include <inttypes.h>
@@ -93,7 +94,7 @@ static struct map_tile tile_at(const struct metaspace *metaspace, uint64_t addre
     } else if (chunk && chunk->type < metaspace->spaces[chunk->space].type_count) {
         uint64_t used_here = chunk->used - min_u64(chunk->used, address - chunk->start);
         tile.legend = used_here ? (uint8_t)(LEGEND_FIRST_TYPE + chunk->type) : LEGEND_ROOM;
-        tile.percent = (uint8_t)divide_up(min_u64(used_here, tile_bytes) * 100, tile_bytes);
+        tile.percent = rounded_up_percent(used_here, tile_bytes);
     }
     return tile;
 }

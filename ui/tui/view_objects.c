@@ -91,5 +91,3 @@ static const struct view instances_view = {
 static const struct view object_view = {.question = QUESTION_OBJECT, .build = build_document, DOCUMENT_VIEW};
 const struct view owners_view = {
     .name = "Owners", .question = QUESTION_OWNERS, .build = build_list, .open = open_owner, LIST_VIEW};
-const struct view replay_view = {
-    .name = "Replay", .question = QUESTION_REPLAY, .build = build_document, DOCUMENT_VIEW};

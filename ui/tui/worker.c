@@ -8,7 +8,8 @@ static struct error *run_question(struct worker *worker, struct job *job)
     job->answer = arena ? ARENA_NEW(arena, struct answer, 1) : NULL;
     if (!job->answer)
         return error_no_memory();
-    *job->answer = (struct answer){.notes = {.arena = arena}, .sheet = {.arena = arena}};
+    *job->answer =
+        (struct answer){.question = job->question, .notes = {.arena = arena}, .sheet = {.arena = arena}};
     job->answer->arena = TAKE(arena);
     TRY(worker->source->answer(worker->source->context, &job->question, &worker->progress, job->answer));
     return arena_status(job->answer->arena);
@@ -58,6 +59,8 @@ void job_release(struct job *job)
 
 void answer_destroy(struct answer *answer)
 {
-    if (answer)
-        arena_destroy(answer->arena);
+    if (!answer)
+        return;
+    replay_cleanup(&answer->replay);
+    arena_destroy(answer->arena);
 }
