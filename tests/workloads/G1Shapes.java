@@ -2,6 +2,7 @@ import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
 import java.util.zip.Deflater;
 
 /** Puts a G1 heap of 1 MB regions into known states: humongous objects, stores, garbage, pins. */
@@ -50,6 +51,9 @@ public final class G1Shapes extends Workload {
                 return "";
             case "pin":
                 pin();
+                return "";
+            case "churn":
+                churn();
                 return "";
             default:
                 return super.handle(command, args);
@@ -100,20 +104,40 @@ public final class G1Shapes extends Workload {
         }
     }
 
-    /** Deflater holds its arrays in a JNI critical section while it works. */
-    private static void pin() {
-        Thread thread =
-                new Thread(
-                        () -> {
-                            new Random(1).nextBytes(large);
-                            byte[] output = new byte[3_000_000];
-                            for (Deflater deflater = new Deflater(); ; deflater.reset()) {
-                                deflater.setInput(large);
-                                deflater.finish();
-                                deflater.deflate(output);
-                            }
-                        });
+    /** Keeps G1 busy with young, marking and mixed cycles and humongous objects. */
+    private static void churn() {
+        fill(50);
+        Runnable work =
+                () -> {
+                    for (Random random = new Random(1); ; LockSupport.parkNanos(2_000_000)) {
+                        for (int i = 0; i < 200; i++) {
+                            blocks[random.nextInt(blocks.length)] = new byte[4080];
+                        }
+                        if (random.nextInt(10) == 0) {
+                            sink = new byte[600_000 + random.nextInt(2_000_000)];
+                        }
+                    }
+                };
+        inBackground(work);
+    }
+
+    private static void inBackground(Runnable work) {
+        Thread thread = new Thread(work);
         thread.setDaemon(true);
         thread.start();
+    }
+
+    /** Deflater holds its arrays in a JNI critical section while it works. */
+    private static void pin() {
+        inBackground(
+                () -> {
+                    new Random(1).nextBytes(large);
+                    byte[] output = new byte[3_000_000];
+                    for (Deflater deflater = new Deflater(); ; deflater.reset()) {
+                        deflater.setInput(large);
+                        deflater.finish();
+                        deflater.deflate(output);
+                    }
+                });
     }
 }
