@@ -161,3 +161,15 @@ def test_exports_alone_give_the_rows_and_say_what_is_missing(jdk):
         assert any(warning.startswith("live bytes") for warning in bare["warnings"])
         text = gcatlas("policy", jvm, "--layouts", "exported", status=3).stdout
         assert "Cards pending now" in text and "no telling" in text
+
+
+@pytest.mark.jdks(8, 17, 25)
+def test_no_invariant_fails_on_a_busy_heap(jdk):
+    flags = QUIET + ["-Xms16m", "-XX:InitiatingHeapOccupancyPercent=30"]
+    with Jvm(jdk, "G1Shapes", flags=flags) as jvm:
+        jvm.send("churn")
+        for command in ("cards", "policy") * 10:
+            report = gcatlas_json(command, jvm, status=(0, 3))
+            # A loaded machine may keep the JVM inside one pause for all our attempts.
+            if not any("collection" in text for text in report["warnings"][:1]):
+                assert report["complete"], report["warnings"]

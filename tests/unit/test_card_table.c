@@ -35,7 +35,8 @@ struct fixture {
 static int set_up(void **state)
 {
     struct fixture *f = *state = calloc(1, sizeof *f);
-    f->first = mmap(NULL, 2 * (size_t)TABLE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    f->first =
+        mmap(NULL, 2 * (size_t)TABLE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     f->second = f->first + TABLE_BYTES;
     memset(f->first, CLEAN, 2 * (size_t)TABLE_BYTES);
     f->table = (struct card_table){.covered = {heap_start, heap_start + REGIONS * region_bytes},
@@ -43,8 +44,9 @@ static int set_up(void **state)
                                    .shift = CARD_SHIFT,
                                    .clean = CLEAN};
     for (uint32_t i = 0; i < REGIONS; i++)
-        f->regions[i] = (struct region){
-            .start = heap_start + i * region_bytes, .end = heap_start + (i + 1) * region_bytes, .type = COMMITTED};
+        f->regions[i] = (struct region){.start = heap_start + i * region_bytes,
+                                        .end = heap_start + (i + 1) * region_bytes,
+                                        .type = COMMITTED};
     f->heap = (struct heap){
         .region_bytes = region_bytes, .types = types, .regions = f->regions, .region_count = REGIONS};
     f->snapshot = snapshot_create();
@@ -132,7 +134,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(states_are_told_apart, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_card_marked_in_two_tables_counts_once, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(missing_cards_matter_only_if_their_region_is_committed, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(missing_cards_matter_only_if_their_region_is_committed, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(spaces_are_also_counted_in_equal_slices, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

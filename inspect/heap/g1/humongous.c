@@ -33,11 +33,13 @@ static uint64_t helper_part(uint32_t helper, struct constant shift, struct const
     return helper >> ((uint64_t)shift.value % HELPER_BITS) & (uint64_t)mask.value;
 }
 
+/* UNKNOWN while the object has no class yet. */
 static uint64_t read_object_bytes(struct reader *r, const struct humongous_layout *layout, uint64_t object)
 {
     const struct object_format *format = &layout->format;
     uint64_t klass = read_object_class(r, format, object);
-    reader_require(r, klass && klass != format->class_base, "a thread is still allocating it");
+    if (r->failed || !klass || klass == format->class_base)
+        return UNKNOWN;
     int32_t helper = (int32_t)read_u32(r, klass + layout->layout_helper.offset);
     if (helper >= 0)
         return align_up((uint64_t)(helper & ~layout->slow_path_bit.value), format->alignment);
@@ -63,6 +65,12 @@ struct error *humongous_read(const struct humongous_layout *layout, struct g1_re
             continue;
         struct reader r = g1_reader(regions);
         uint64_t bytes = read_object_bytes(&r, layout, region->start);
+        if (bytes == UNKNOWN && !r.failed) {
+            regions->sources[i].awaits_object = snapshot->unsettled = true;
+            notes_warn(&snapshot->notes,
+                       "a thread is still allocating a humongous object, so its size is not known yet");
+            continue;
+        }
         if (reader_require(&r,
                            bytes >= heap->region_bytes / 2 &&
                                divide_up(bytes, heap->region_bytes) == humongous_region_count(regions, i),
@@ -71,7 +79,5 @@ struct error *humongous_read(const struct humongous_layout *layout, struct g1_re
         else if (!first_failure)
             first_failure = reader_finish(&r, "the object in region %zu", i);
     }
-    /* A moment later, the header of an object that is being allocated is there. */
-    snapshot->unsettled |= first_failure && first_failure->kind == ERROR_LAYOUT;
     return notes_absorb(&snapshot->notes, "humongous object sizes", TAKE(first_failure));
 }

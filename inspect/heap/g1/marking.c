@@ -131,7 +131,8 @@ static struct address_range object_range(const struct g1_regions *regions, size_
 {
     const struct region *region = &regions->heap->regions[index];
     enum region_role role = g1_role(regions, index);
-    if (!regions->sources[index].descriptor || role == ROLE_FREE || role == ROLE_HUMONGOUS_CONTINUES)
+    if (!regions->sources[index].descriptor || regions->sources[index].awaits_object || role == ROLE_FREE ||
+        role == ROLE_HUMONGOUS_CONTINUES)
         return (struct address_range){0};
     if (role != ROLE_HUMONGOUS_START)
         return (struct address_range){region->start, region->top};

@@ -26,6 +26,7 @@ struct region_source {
     uint64_t descriptor; /* its HeapRegion; 0 if it is uncommitted or could not be read */
     uint64_t top;        /* in JDK 8, a humongous object's first region has its top in the last one */
     uint32_t tag;
+    bool awaits_object; /* a thread is clearing a humongous object here, and has not written its header */
 };
 
 /* One reading of the table. Positions are region indexes. */
