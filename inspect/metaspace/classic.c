@@ -68,7 +68,7 @@ static struct metaspace_chunk read_chunk(const struct classic_layout *l, struct 
                                     .capacity = bytes,
                                     .committed = bytes,
                                     .owner = CHUNK_FREE,
-                                    .space = space,
+                                    .space = (uint8_t)space,
                                     .type = type};
 }
 

@@ -6,7 +6,7 @@ from harness.support import need_program
 
 
 def stripped_launcher(jdk, directory):
-    """The flags for it. HotSpot finds its home from libjvm's path, so that is mirrored."""
+    """The flags for it. HotSpot finds its home by libjvm's path, so all is linked."""
     home = jdk.home.resolve()
     libjvm = jdk.libjvm.resolve()
     mirror = directory / "jdk"

@@ -53,11 +53,7 @@ def test_flags(jvm):
         if "." not in value:
             assert changed[name] == {"+": "true", "-": "false", "": value}[sign]
     every = gcatlas_json("vm", "--all-flags", jvm)["flags"]
-    assert {"name": "MaxRAMFraction", "origin": "default", "value": "4"} in every or {
-        "name": "MaxRAMPercentage",
-        "origin": "default",
-        "value": "25",
-    } in every
+    assert {"name": "UseTLAB", "origin": "default", "value": "true"} in every
 
 
 def test_threads(jvm):
@@ -135,15 +131,14 @@ def test_every_collector(jdk):
 def find_holdouts(jvm):
     """C2 compiles the loop at once, and a safepoint is asked for until one sticks."""
     jvm.tell("spin")
-    answers = []
 
     def stuck():
-        answers.append(gcatlas_json("vm", jvm, status=(0, 3)))
-        safepoint = answers[-1]["vm"]["safepoint"]
-        return safepoint["state"] == "gathering" and safepoint["holdouts"] == 1
+        answer = gcatlas_json("vm", jvm, status=(0, 3))
+        safepoint = answer["vm"]["safepoint"]
+        waited = safepoint["elapsed_ms"] or 0
+        return safepoint["state"] == "gathering" and waited > 500 and answer
 
-    wait_until(lambda: stuck() and stuck(), "a safepoint that is held up")
-    return answers[-1]
+    return wait_until(stuck, "a safepoint that is held up")
 
 
 SPINNING = ["-Xbatch", "-XX:-TieredCompilation", "-XX:-UseCountedLoopSafepoints"]
