@@ -110,15 +110,6 @@ static int compare_sizes(const void *left, const void *right)
     return a->size != b->size ? compare_u64(b->size, a->size) : compare_u64(a->address, b->address);
 }
 
-static const char *preview(struct objects *objects, const struct object *object, char *buffer, size_t size)
-{
-    const struct java_class *mirrored = mirrored_class(objects, object);
-    if (mirrored)
-        return mirrored->name;
-    const char *text = string_text(objects, object, buffer, size);
-    return text ? text : thread_object_name(objects, object->address, buffer, size);
-}
-
 static void describe_instance(const void *context, size_t index, struct instance *instance, char *scratch,
                               size_t size)
 {
@@ -131,7 +122,7 @@ static void describe_instance(const void *context, size_t index, struct instance
     instance->class_name = object.class->name;
     if (class_is_array(object.class))
         instance->length = array_length(listing->objects, &object);
-    instance->text = preview(listing->objects, &object, scratch, min_u64(size, PREVIEW_BYTES));
+    instance->text = object_preview(listing->objects, &object, scratch, min_u64(size, PREVIEW_BYTES));
 }
 
 /* Gives the classes' name: the whole one if they all share it. */

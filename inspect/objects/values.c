@@ -154,3 +154,12 @@ const char *thread_object_name(struct objects *objects, uint64_t thread, char *b
     return class_is_array(name.class) ? array_text(objects, &name, true, buffer, size)
                                       : string_text(objects, &name, buffer, size);
 }
+
+const char *object_preview(struct objects *objects, const struct object *object, char *buffer, size_t size)
+{
+    const struct java_class *mirrored = mirrored_class(objects, object);
+    if (mirrored)
+        return mirrored->name;
+    const char *text = string_text(objects, object, buffer, size);
+    return text ? text : thread_object_name(objects, object->address, buffer, size);
+}

@@ -4,16 +4,15 @@
 #include "inspect/target/file_kind.h"
 #include "symbols/base/decompress.h"
 #include "symbols/base/sparse.h"
+#include "symbols/base/temporary_file.h"
 #include "symbols/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
 enum {
     MAX_WRAPPERS = 4
@@ -73,38 +72,6 @@ static uint64_t declared_size(struct bytes head, bool *is_whole)
     return size;
 }
 
-/* Unless TMPDIR says otherwise, a disk is preferred: a file in tmpfs takes memory. */
-static const char *choose_directory(void)
-{
-    static const char *const usual[] = {"/var/tmp", "/tmp", "."};
-    const char *chosen = getenv("TMPDIR");
-    if (chosen && *chosen)
-        return chosen;
-    const char *in_memory = NULL;
-    ARRAY_EACH(directory, usual) {
-        struct statfs status;
-        if (access(*directory, W_OK) != 0 || statfs(*directory, &status) != 0)
-            continue;
-        if (status.f_type != TMPFS_MAGIC)
-            return *directory;
-        in_memory = in_memory ? in_memory : *directory;
-    }
-    return in_memory ? in_memory : usual[0];
-}
-
-static int create_unnamed(const char *directory)
-{
-    int fd = open(directory, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
-    if (fd >= 0)
-        return fd;
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/gcatlas-XXXXXX", directory);
-    fd = mkostemp(path, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(path);
-    return fd;
-}
-
 static struct error *error_writing(const struct unpacking *job, int errnum)
 {
     if (errnum == ENOSPC || errnum == EDQUOT)
@@ -146,8 +113,8 @@ static struct error *write_core(struct unpacking *job, struct bytes head, int *u
     uint64_t size = declared_size(head, &is_whole);
     if (size > MAX_UNPACKED_BYTES)
         return error_too_large();
-    job->directory = choose_directory();
-    job->fd = *unpacked = create_unnamed(job->directory);
+    job->directory = temporary_directory();
+    job->fd = *unpacked = temporary_file_create(job->directory);
     if (job->fd < 0)
         return error_writing(job, errno);
     progress_begin(job->target->options.progress, "unpacking the core", is_whole ? size : 0);

@@ -1,0 +1,7 @@
+/* Files without a name, which vanish when they are closed or we are killed. */
+#pragma once
+
+/* Unless TMPDIR says otherwise, a disk is preferred: a file in tmpfs takes memory. */
+const char *temporary_directory(void);
+/* A descriptor, or -1 with errno set. */
+int temporary_file_create(const char *directory);
