@@ -50,15 +50,17 @@ const struct binding bindings[] = {
     {0},
 };
 
+/* Over a slow link, a press and its release come as one key. */
 static struct event event_of_mouse(void)
 {
-    MEVENT mouse;
-    if (getmouse(&mouse) != OK)
-        return (struct event){0};
-    if (mouse.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
-        return (struct event){.request = mouse.bstate & BUTTON4_PRESSED ? REQUEST_UP : REQUEST_DOWN};
-    return (struct event){
-        .request = mouse.bstate & BUTTON1_PRESSED ? REQUEST_CLICK : REQUEST_NONE, .y = mouse.y, .x = mouse.x};
+    struct event event = {0};
+    for (MEVENT mouse; getmouse(&mouse) == OK;) {
+        if (mouse.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
+            event = (struct event){.request = mouse.bstate & BUTTON4_PRESSED ? REQUEST_UP : REQUEST_DOWN};
+        else if (mouse.bstate & (BUTTON1_PRESSED | BUTTON1_CLICKED))
+            event = (struct event){.request = REQUEST_CLICK, .y = mouse.y, .x = mouse.x};
+    }
+    return event;
 }
 
 struct event event_of_key(int key)

@@ -110,7 +110,7 @@ struct error *replay_step_build(const struct replay *replay, enum replay_step st
     if (step == STEP_RESULT)
         return region_table(&replay->after, caption->arena, regions);
     struct sheet report = {.arena = caption->arena};
-    TRY(replay_sheet(&report, replay));
+    TRY(replay_sheet(&report, replay, true));
     TRY(arena_status(report.arena));
     *regions = *sheet_take_main_table(&report);
     return NULL;

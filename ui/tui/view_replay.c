@@ -24,7 +24,7 @@ static struct error *build(const struct browser *browser, struct page *page)
     (void)browser;
     const struct replay *replay = page->answer->replay;
     if (page->mode == STEP_REPORT) {
-        TRY(replay_sheet(&page->sheet, replay));
+        TRY(replay_sheet(&page->sheet, replay, true));
         sheet_take_main_table(&page->sheet);
         return NULL;
     }
