@@ -13,7 +13,7 @@ struct card_field {
 };
 
 struct card_fields {
-    struct card_field *items; /* the likeliest cause first */
+    struct card_field *items; /* those on the most cards first */
     size_t count;
     bool has_hot_counts;
 };

@@ -145,10 +145,11 @@ static struct card_field name_counter(struct objects *objects, const struct coun
 static int compare_fields(const void *left, const void *right)
 {
     const struct card_field *a = left, *b = right;
-    if (a->to_young != b->to_young)
-        return compare_u64(b->to_young, a->to_young);
+
     if (a->dirty_cards + a->hot_cards != b->dirty_cards + b->hot_cards)
         return compare_u64(b->dirty_cards + b->hot_cards, a->dirty_cards + a->hot_cards);
+    if (a->to_young != b->to_young)
+        return compare_u64(b->to_young, a->to_young);
     int order = strcmp(a->class_name, b->class_name);
     return order || !a->field_name || !b->field_name ? order : strcmp(a->field_name, b->field_name);
 }

@@ -124,8 +124,10 @@ struct error *unknown_class_error(const struct class_table *table, const char *t
 {
     struct suggestion suggestion = {.typed = typed};
     for (size_t i = 0; i < table->count; i++) {
-        const char *name = table->classes[i].name, *dot = strrchr(name, '.');
+        const char *name = table->classes[i].name, *dot = strrchr(name, '.'), *nested = strrchr(name, '$');
         suggestion_consider(&suggestion, dot && !strchr(typed, '.') ? dot + 1 : name);
+        if (nested)
+            suggestion_consider(&suggestion, nested + 1);
     }
     if (suggestion.best)
         return error_new(ERROR_USAGE, "no class '%s' is loaded; did you mean %s?", typed, suggestion.best);

@@ -56,6 +56,7 @@ public final class Menagerie extends Workload {
     static final ThreadLocal<Object> LOCAL = new ThreadLocal<>();
     static volatile Object sink;
     static volatile boolean ending;
+    static volatile long spins;
 
     public static void main(String[] args) throws Exception {
         IntFunction<Kept> make = Kept::new;
@@ -164,6 +165,40 @@ public final class Menagerie extends Workload {
         sink = null;
     }
 
+    /** Once compiled, this loop has its array in a register and nowhere else. */
+    static long spin(int rounds) {
+        float[] numbers = new float[123456];
+        long sum = 0;
+        for (int round = 0; round != rounds && !ending; round++) {
+            for (int i = 0; i < numbers.length; i += 4096) {
+                sum += (long) numbers[i]++;
+            }
+            spins++;
+        }
+        return sum;
+    }
+
+    static void startSpinning() {
+        Thread thread = new Thread(() -> sink = spin(-1), "spinner");
+        thread.setDaemon(true);
+        thread.start();
+        while (spins < 200000) {
+            Thread.yield();
+        }
+    }
+
+    static void startAllocating() {
+        Thread thread = new Thread(Menagerie::allocate, "allocator");
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    static void allocate() {
+        for (int i = 0; !ending; i++) {
+            sink = i % 2 == 0 ? new Garbage() : new short[i & 63];
+        }
+    }
+
     @Override
     protected String handle(String command, String[] args) throws Exception {
         switch (command) {
@@ -172,6 +207,12 @@ public final class Menagerie extends Workload {
                 return "";
             case "strand":
                 strand();
+                return "";
+            case "spin":
+                startSpinning();
+                return "";
+            case "allocate":
+                startAllocating();
                 return "";
             case "virtual":
                 parkVirtualThreads(Integer.parseInt(args[0]));

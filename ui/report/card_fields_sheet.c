@@ -42,6 +42,5 @@ void card_fields_sheet(struct sheet *sheet, const struct card_fields *fields)
                                        .if_empty = "No references lie on dirty or hot cards."});
     if (fields->count)
         sheet_line(sheet, PAINT_FAINT,
-                   "A card does not record which store dirtied it. Fields that lead to young objects are the "
-                   "likeliest.");
+                   "A card does not record which store dirtied it, so every field on it counts it.");
 }
