@@ -169,32 +169,26 @@ def test_while_it_allocates(jdk):
 @pytest.mark.jdks(17)
 def test_core_that_lacks_part_of_the_heap(jdk):
     with start(jdk) as jvm:
-        jvm.jcmd("GC.class_histogram", "-all")
         whole = gcatlas_json("histogram", jvm)
         rows = gcatlas_json("histogram", jvm, "--class", "Menagerie$Kept")["instances"]
         core = jvm.abort()
         with open(core, "r+b") as file:
-            entry, start_address = load_segment(file, int(rows[0]["address"], 16))
-            file.seek(entry + 32)
-            file.write(
-                (int(rows[10000]["address"], 16) - start_address & ~4095).to_bytes(
-                    8, "little"
-                )
-            )
+            file.seek(program_header(file, int(rows[0]["address"], 16)) + 32)
+            file.write(bytes(8))  # its size in the file
         answer = gcatlas_json("histogram", core, status=3)
         assert 0 < answer["objects"] < whole["objects"]
         assert "of the heap are left out" in " ".join(answer["warnings"])
         assert not gcatlas_json("histogram", core, "--live", status=3)["complete"]
 
 
-def load_segment(file, address):
-    """Where the program header that covers an address lies, and its first address."""
+def program_header(file, address):
+    """Where the program header that covers an address lies."""
     table, count = struct.unpack("<32xQ16xH", file.read(58))
     for entry in range(table, table + 56 * count, 56):
         file.seek(entry)
         kind, start_address, size = struct.unpack("<I12xQ16xQ", file.read(48))
         if kind == 1 and start_address <= address < start_address + size:
-            return entry, start_address
+            return entry
     raise AssertionError(f"no segment holds {address:#x}")
 
 
