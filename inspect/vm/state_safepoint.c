@@ -3,6 +3,7 @@
 
 struct safepoint_layout {
     struct variable state;
+    bool arrivals_wait_in_vm;
 };
 
 static const struct need needs[] = {
@@ -11,7 +12,9 @@ static const struct need needs[] = {
 
 static struct error *bind_safepoint(struct jvm *jvm, void *layout)
 {
-    return LAYOUT_BIND(jvm->layout, needs, layout);
+    struct safepoint_layout *l = layout;
+    l->arrivals_wait_in_vm = layout_trait(jvm->layout, "safepoint.arrivals-wait-in-vm") != 0;
+    return LAYOUT_BIND(jvm->layout, needs, l);
 }
 
 /* Blocked threads and those in native code cannot touch the heap, so a safepoint does not wait for them. */
@@ -51,6 +54,19 @@ static struct error *read_state(const struct safepoint_layout *l, const struct s
     return reader_finish(&r, "SafepointSynchronize::_state");
 }
 
+/* In older JDKs, threads that have arrived queue for a lock inside the VM for as long as any is in Java. */
+static void mark_holdouts(const struct safepoint_layout *l, struct vm_state *state)
+{
+    bool only_java = false;
+    for (size_t i = 0; i < state->thread_count; i++)
+        only_java |= l->arrivals_wait_in_vm && state->threads[i].place == THREAD_IN_JAVA;
+    for (size_t i = 0; i < state->thread_count; i++) {
+        struct vm_thread *thread = &state->threads[i];
+        thread->holds_up_safepoint = only_java ? thread->place == THREAD_IN_JAVA : must_stop(thread);
+        state->safepoint.holdouts += thread->holds_up_safepoint;
+    }
+}
+
 static struct error *read_safepoint(const void *layout, struct state_reading *reading)
 {
     struct vm_state *state = reading->state;
@@ -66,10 +82,8 @@ static struct error *read_safepoint(const void *layout, struct state_reading *re
         if (seconds > 0 && !state->uptime_is_lower_bound)
             safepoint->seconds = seconds;
     }
-    for (size_t i = 0; i < state->thread_count && safepoint->state == SAFEPOINT_GATHERING; i++) {
-        state->threads[i].holds_up_safepoint = must_stop(&state->threads[i]);
-        safepoint->holdouts += state->threads[i].holds_up_safepoint;
-    }
+    if (safepoint->state == SAFEPOINT_GATHERING)
+        mark_holdouts(layout, state);
     return NULL;
 }
 

@@ -24,3 +24,6 @@ field CodeHeap::_next_segment       8  256  256   264   264    256
 field CodeHeap::_freelist           8  264  264   272   272    264
 field CodeHeap::_freelist_segments  8  272  272   280   288    280
 field CodeHeap::_name               8  -    296   304   312    304
+
+jdk                                  8-12  13+
+trait safepoint.arrivals-wait-in-vm  1     0

@@ -71,8 +71,16 @@ public final class Troubled extends Workload {
         for (int i = 0; i < 30_000; i++) {
             sink = spin(40);
         }
+        start("bystander", Troubled::keepCalling);
         start("collector", Troubled::collectSoon);
         sink = spin(Integer.MAX_VALUE - 1000);
+    }
+
+    /** Arrives at every safepoint from Java code, and must not be blamed for one. */
+    static void keepCalling() {
+        while (true) {
+            sink = spin(2);
+        }
     }
 
     static void collectSoon() throws InterruptedException {
