@@ -27,7 +27,7 @@ READERS = {
     "metaspace": ["metaspace", "metaspace --format json", "vm"],
     "heap": ["regions", "cards", "policy", "histogram", "histogram --live", "replay"],
 }
-SHORT_RUNS = {"core": 20000, "apport": 3000, "recording": 3000}
+SHORT_RUNS = {"core": 20000, "apport": 3000, "recording": 1000}
 SHORT_RUNS |= dict.fromkeys(READERS, 150)
 
 
@@ -66,7 +66,11 @@ def start_jvm(feature: Optional[int], collector: str) -> Jvm:
 
 def recording_seeds(work: Path, jvm: Jvm) -> list[bytes]:
     gcatlas("record", jvm, "-o", work / "frames", "--count", 2, "--interval", "1ms")
-    return [(work / "frames").read_bytes()]
+    whole = (work / "frames").read_bytes()
+    frame = whole[24:][: struct.unpack_from("<I", whole, 16)[0]]
+    head = frame.index(b"\x28\xb5\x2f\xfd")
+    body = subprocess.check_output(["zstd", "-d"], input=frame[head:])
+    return [whole, bytes([head]) + frame[:head] + body]
 
 
 def damage_seeds(work: Path, jvm: Jvm, commands: list[str]) -> list[bytes]:

@@ -26,7 +26,7 @@ void run_command_line(const char *line, const char *path)
         words[count++] = word;
 
     AUTO(arena) *arena = arena_create();
-    struct progress progress = {0};
+    struct progress progress = {.done = 0};
     struct invocation invocation = {.arena = arena, .notes.arena = arena, .progress = &progress};
     enum request request = REQUEST_RUN;
     /* A command line that is refused would make every run vacuous. */
