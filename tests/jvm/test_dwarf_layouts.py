@@ -146,3 +146,20 @@ def test_release_without_a_profile_finds_its_debug_file(debug, tmp_path):
             answer = gcatlas_json(command, core)
             assert answer["jvm"]["feature"] == UNKNOWN_RELEASE
             assert answer == gcatlas_json(command, core, "--layouts", "exported,dwarf")
+
+
+def test_capture_carries_the_layouts_from_dwarf(debug, tmp_path):
+    jdk = changeable_copy(debug.jdk, tmp_path / "jdk")
+    pose_as_unknown_release(jdk)
+    debug_file = jdk.libjvm.with_name("libjvm.debuginfo")
+    debug_file.symlink_to(debug.debug_file)
+    with Jvm(jdk, flags=["-Xshare:off"]) as jvm:
+        jvm.send("gc")
+        capture = jvm.dir / "capture"
+        gcatlas("capture", jvm, "-o", capture, "--max-pause", "10m")
+        live = gcatlas_json("metaspace", jvm)["metaspace"]
+        debug_file.unlink()
+        jdk.libjvm.unlink()
+        no_cache = {"XDG_CACHE_HOME": str(tmp_path / "empty")}
+        assert gcatlas_json("metaspace", capture, env=no_cache)["metaspace"] == live
+        assert not (tmp_path / "empty").exists()
