@@ -16,6 +16,7 @@
 #include <string.h>
 
 enum {
+    MAX_BASES_TRIED = 1 << 18,
     MAX_SEARCH_DEPTH = 8,
     MAX_SEARCH_DIRECTORIES = 20000,
 };
@@ -29,9 +30,8 @@ static bool find_base(struct target *target, const struct elf_file *file, struct
 {
     if (search->first)
         return is_same_build(target, file, search->base = search->first->range.start);
-    VECTOR_EACH(segment, &target->table.segments)
-        if (segment->content == SEGMENT_MISSING &&
-            is_same_build(target, file, search->base = segment->range.start))
+    for (size_t i = 0; i < min_u64(target->table.segments.count, MAX_BASES_TRIED); i++)
+        if (is_same_build(target, file, search->base = target->table.segments.items[i].range.start))
             return true;
     return false;
 }

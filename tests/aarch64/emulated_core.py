@@ -19,13 +19,22 @@ def unpack_runtime(directory):
         (directory / name).mkdir(parents=True)
     (directory / "status").touch()
     settings = ["APT::Architecture=arm64", "APT::Architectures=arm64"]
-    settings += [f"Dir::State::lists={directory}/lists", f"Dir::Cache={directory}/cache"]
+    settings += [
+        f"Dir::State::lists={directory}/lists",
+        f"Dir::Cache={directory}/cache",
+    ]
     settings += [f"Dir::State::status={directory}/status"]
     options = [word for setting in settings for word in ("-o", setting)]
     subprocess.run(["apt-get", "-qq", *options, "update"], check=True)
-    needs = subprocess.check_output(["apt-cache", *options, "depends", "default-jre-headless"], text=True)
+    needs = subprocess.check_output(
+        ["apt-cache", *options, "depends", "default-jre-headless"], text=True
+    )
     runtime = next(word for word in needs.split() if word.startswith("openjdk-"))
-    subprocess.run(["apt-get", "-qq", *options, "download", runtime, *PACKAGES], cwd=directory, check=True)
+    subprocess.run(
+        ["apt-get", "-qq", *options, "download", runtime, *PACKAGES],
+        cwd=directory,
+        check=True,
+    )
     root = directory / "root"
     for package in directory.glob("*.deb"):
         subprocess.run(["dpkg-deb", "-x", package, root], check=True)
@@ -36,19 +45,25 @@ def unpack_runtime(directory):
         destination = link.readlink()
         if destination.is_absolute():
             link.unlink()
-            link.symlink_to(os.path.relpath(root / destination.relative_to("/"), link.parent))
+            link.symlink_to(
+                os.path.relpath(root / destination.relative_to("/"), link.parent)
+            )
 
 
 def test_aarch64_core():
     need_kernel_cores()
     qemu = need_program("qemu-aarch64-static")
     root = cached_directory("aarch64", " ".join(PACKAGES), unpack_runtime) / "root"
-    libjvm = next(p for p in root.glob("usr/lib/jvm/java-*-openjdk-*/lib/server/libjvm.so"))
+    libjvm = next(
+        p for p in root.glob("usr/lib/jvm/java-*-openjdk-*/lib/server/libjvm.so")
+    )
     home = libjvm.parents[2]
     feature = int(home.name.split("-")[1])
     jdk = Jdk("aarch64", feature, str(feature), home, libjvm)
     flags = ["-Xmx32m", "-XX:+UseG1GC", "-Xint"]
-    with Jvm(jdk, "Counted", flags=flags, collector=None, wrapper=[qemu, "-L", str(root)]) as jvm:
+    with Jvm(
+        jdk, "Counted", flags=flags, collector=None, wrapper=[qemu, "-L", str(root)]
+    ) as jvm:
         # Or the kernel would write a core of qemu itself as well.
         Path(f"/proc/{jvm}/coredump_filter").write_text("0")
         os.kill(jvm.pid, signal.SIGABRT)

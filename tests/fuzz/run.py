@@ -34,8 +34,20 @@ SHORT_RUNS |= dict.fromkeys(READERS, 150)
 def core_seeds(work: Path) -> list[bytes]:
     """Small cores around a real shared library that has the export we look for."""
     library, base = work / "libjvm.so", 0x7F0000000000
-    compile = ["gcc", "-shared", "-nostdlib", "-s", "-Wl,-z,noseparate-code", "-xc", "-"]
-    compile += ["-Wl,-z,max-page-size=16,--hash-style=both,--build-id", "-o", str(library)]
+    compile = [
+        "gcc",
+        "-shared",
+        "-nostdlib",
+        "-s",
+        "-Wl,-z,noseparate-code",
+        "-xc",
+        "-",
+    ]
+    compile += [
+        "-Wl,-z,max-page-size=16,--hash-style=both,--build-id",
+        "-o",
+        str(library),
+    ]
     subprocess.run(compile, input=b"long gHotSpotVMStructs = 1;", check=True)
     image = library.read_bytes()
     loads = [s for s in core_files.segments(library) if s.type == core_files.PT_LOAD]
@@ -108,7 +120,12 @@ def fuzz(name: str, work: Path, options: argparse.Namespace) -> bool:
         length = ["-seed=1", f"-runs={SHORT_RUNS[name]}"]
     done = subprocess.run(
         [str(PROGRAMS / f"fuzz_{'memory' if name in READERS else name}"), *length]
-        + ["-timeout=120", "-close_fd_mask=1", f"-artifact_prefix={work}/", str(corpus)],
+        + [
+            "-timeout=120",
+            "-close_fd_mask=1",
+            f"-artifact_prefix={work}/",
+            str(corpus),
+        ],
         env={**os.environ, "GCATLAS_FUZZ_SUBJECT": str(work)},
         stderr=subprocess.PIPE,
         text=True,

@@ -82,11 +82,15 @@ def file_note(mappings: Sequence[tuple[int, int, int, str]]) -> Note:
     """From (start, end, offset, path)."""
     entries = b"".join(struct.pack("<QQQ", *mapping[:3]) for mapping in mappings)
     names = b"".join(mapping[3].encode() + b"\0" for mapping in mappings)
-    return Note(b"CORE", NT_FILE, struct.pack("<QQ", len(mappings), 1) + entries + names)
+    return Note(
+        b"CORE", NT_FILE, struct.pack("<QQ", len(mappings), 1) + entries + names
+    )
 
 
 def build_core(
-    memory: Sequence[tuple[int, int, bytes]], notes: Sequence[Note] = (), machine: int = 62
+    memory: Sequence[tuple[int, int, bytes]],
+    notes: Sequence[Note] = (),
+    machine: int = 62,
 ) -> bytes:
     """From (address, size, stored bytes)."""
     count = len(memory) + 1

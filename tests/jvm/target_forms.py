@@ -41,7 +41,9 @@ def usages() -> dict[str, tuple[list[str], str]]:
     return found
 
 
-def command_line(name: str, target: object, work: Path, address: str = "0x1000") -> list[str]:
+def command_line(
+    name: str, target: object, work: Path, address: str = "0x1000"
+) -> list[str]:
     operands, text = usages()[name]
     words = [name] + [{"TARGET": str(target), "ADDRESS": address}[o] for o in operands]
     if name in ("capture", "export", "record"):
@@ -57,10 +59,14 @@ def commands_for(target: object) -> list[str]:
 
 def items_counted(target: object, *options: object, **how: Any) -> int:
     histogram = gcatlas_json("histogram", target, *options, **how)
-    return sum(c["objects"] for c in histogram["classes"] if c["name"] == "Counted$Item")
+    return sum(
+        c["objects"] for c in histogram["classes"] if c["name"] == "Counted$Item"
+    )
 
 
-def assert_reads(target: object, *options: object, partly: bool = False, **how: Any) -> None:
+def assert_reads(
+    target: object, *options: object, partly: bool = False, **how: Any
+) -> None:
     """Every command answers, and the workload's objects are all found."""
     allowed = (0, 3) if partly else (0,)
     heap = gcatlas_json("regions", target, *options, status=allowed, **how)
@@ -75,18 +81,27 @@ def assert_reads(target: object, *options: object, partly: bool = False, **how: 
             assert result.status == 0 or "warning: " in result.stderr, words
 
 
-def assert_refused(target: object, *phrases: str, options: Sequence[str] = (), **how: Any) -> None:
+def assert_refused(
+    target: object, *phrases: str, options: Sequence[str] = (), **how: Any
+) -> None:
     """Every command gives one error with these phrases, and nothing else."""
     with tempfile.TemporaryDirectory() as work:
+        os.chmod(work, 0o777)
         for name in commands_for(target):
-            result = gcatlas(*command_line(name, target, Path(work)), *options, status=1, **how)
-            errors = [line for line in result.stderr.splitlines() if "warning: " not in line]
+            result = gcatlas(
+                *command_line(name, target, Path(work)), *options, status=1, **how
+            )
+            errors = [
+                line for line in result.stderr.splitlines() if "warning: " not in line
+            ]
             assert len(errors) == 1 and not result.stdout, (name, result)
             assert all(phrase in errors[0] for phrase in phrases), (name, errors)
         assert not list(Path(work).iterdir())
 
 
-def answers(target: object, *options: object, names: Sequence[str] = STEADY, **how: Any) -> Any:
+def answers(
+    target: object, *options: object, names: Sequence[str] = STEADY, **how: Any
+) -> Any:
     """For comparing two forms of the same JVM."""
     found = {}
     for name in (name for name in names if name in usages()):
@@ -97,10 +112,20 @@ def answers(target: object, *options: object, names: Sequence[str] = STEADY, **h
     return found
 
 
+def has_symbols(target: object, *options: object, **how: Any) -> bool:
+    """Whether libjvm's .symtab was reached."""
+    layouts = gcatlas_json("symbols", target, *options, status=(0, 3), **how)["layouts"]
+    return any(
+        fact["origin"] == "symtab" and "Safepoint" in fact["name"] for fact in layouts
+    )
+
+
 def private_jdk(jdk: Jdk, home: Path) -> Jdk:
     """Its own launcher and libjvm.so, and links to the rest."""
     libjvm = home / jdk.libjvm.relative_to(jdk.home)
-    subprocess.run(["cp", "-rs", f"{jdk.home}/.", home], check=True, capture_output=True)
+    subprocess.run(
+        ["cp", "-rs", f"{jdk.home}/.", home], check=True, capture_output=True
+    )
     for path in [libjvm, *home.glob("**/bin/java"), *home.glob("**/libjli.so")]:
         original = path.resolve()
         path.unlink()
@@ -109,7 +134,9 @@ def private_jdk(jdk: Jdk, home: Path) -> Jdk:
 
 
 def other_build(jdk: Jdk) -> Path:
-    others = [other for other in find_jdks(every_build=True) if other.libjvm != jdk.libjvm]
+    others = [
+        other for other in find_jdks(every_build=True) if other.libjvm != jdk.libjvm
+    ]
     if not others:
         raise Unavailable("this needs a second JDK")
     return min(others, key=lambda other: abs(other.feature - jdk.feature)).libjvm
@@ -142,7 +169,11 @@ def compile_c(source: str, output: Path, *flags: str) -> Path:
 def with_launcher(jdk: Jdk, home: Path) -> Jdk:
     """A JDK whose `java` is a program of another name that embeds the JVM."""
     (home / "bin").mkdir(parents=True)
-    flags = [f"-I{jdk.home}/include", f"-I{jdk.home}/include/linux", f'-DLIBJVM="{jdk.libjvm}"']
+    flags = [
+        f"-I{jdk.home}/include",
+        f"-I{jdk.home}/include/linux",
+        f'-DLIBJVM="{jdk.libjvm}"',
+    ]
     server = compile_c("launcher.c", home / "shop-server", *flags, "-ldl", "-pthread")
     (home / "bin/java").write_text(f'#!/bin/sh\nexec "{server}" "$@"\n')
     (home / "bin/java").chmod(0o755)

@@ -36,7 +36,11 @@ FILES = {
     "text": (b"hello\n", "is not a core", "capture"),
     "jfr": (b"FLR\0\0\2\0\1" + bytes(60), "Java Flight Recorder", "jfr print"),
     "jar": (b"PK\3\4" + bytes(60), "zip or jar"),
-    "executable": (Path(sys.executable).read_bytes()[:4096], "executable", "not a core"),
+    "executable": (
+        Path(sys.executable).read_bytes()[:4096],
+        "executable",
+        "not a core",
+    ),
     "32-bit": (patched(SMALL_CORE, 4, b"\1"), "32-bit", "jhsdb"),
     "big-endian": (patched(SMALL_CORE, 5, b"\2"), "big-endian"),
     "ppc64": (build_core(MEMORY, machine=21), "another processor"),
@@ -47,7 +51,11 @@ FILES = {
     "packed text": (gzip.compress(b"JAVA PROFILE 1.0.2\0"), "unpacks to", "HPROF"),
     "packed garbage": (b"\x1f\x8b" + bytes(range(99)), "cannot unpack", "damaged"),
     "apport without a core": (b"ProblemType: Crash\nSignal: 6\n", "no CoreDump"),
-    "later capture": (build_core(MEMORY, [Note(b"GCATLAS", 0x47430001, b"\2\0\0\0")]), "format 2", "newer"),
+    "later capture": (
+        build_core(MEMORY, [Note(b"GCATLAS", 0x47430001, b"\2\0\0\0")]),
+        "format 2",
+        "newer",
+    ),
 }
 
 
@@ -72,7 +80,9 @@ def test_no_such_process():
 
 def test_another_program_and_its_core(tmp_path):
     need_kernel_cores()
-    with subprocess.Popen(["prlimit", "--core=unlimited", "cat"], cwd=tmp_path, stdin=subprocess.PIPE) as cat:
+    with subprocess.Popen(
+        ["prlimit", "--core=unlimited", "cat"], cwd=tmp_path, stdin=subprocess.PIPE
+    ) as cat:
         wait_until(lambda: Path(f"/proc/{cat.pid}/comm").read_text() == "cat\n", "exec")
         assert_refused(cat.pid, "is not a JVM", "libjvm.so")
         cat.send_signal(signal.SIGABRT)
@@ -94,25 +104,37 @@ def nested(data, depth):
 
 def too_many_segments():
     core = patched(SMALL_CORE, 56, struct.pack("<HHH", 0xFFFF, 64, 1))
-    return patched(core, 40, struct.pack("<Q", len(core))) + struct.pack("<44xI16x", 1 << 31)
+    return patched(core, 40, struct.pack("<Q", len(core))) + struct.pack(
+        "<44xI16x", 1 << 31
+    )
 
 
 def too_many_threads():
-    return build_core(MEMORY, [Note(b"CORE", core_files.NT_PRSTATUS, bytes(336))] * ((1 << 17) + 1))
+    return build_core(
+        MEMORY, [Note(b"CORE", core_files.NT_PRSTATUS, bytes(336))] * ((1 << 17) + 1)
+    )
 
 
 @pytest.mark.parametrize(
     "make, message",
     [
-        (too_many_segments, "claims 2,147,483,648 segments, and the limit is 4,194,304"),
+        (
+            too_many_segments,
+            "claims 2,147,483,648 segments, and the limit is 4,194,304",
+        ),
         (too_many_threads, "more threads than the limit of 131,072"),
-        (lambda: gzip.compress(patched(SMALL_CORE, 152, struct.pack("<Q", 1 << 50))), "more than the limit of 4 TB"),
+        (
+            lambda: gzip.compress(patched(SMALL_CORE, 152, struct.pack("<Q", 1 << 50))),
+            "more than the limit of 4 TB",
+        ),
         (lambda: nested(SMALL_CORE, 9), "packed more than 4 times"),
     ],
 )
 def test_past_a_limit(tmp_path, make, message):
     (tmp_path / "core").write_bytes(make())
-    assert message in gcatlas("report", tmp_path / "core", status=1, wrapper=CAPS).stderr
+    assert (
+        message in gcatlas("report", tmp_path / "core", status=1, wrapper=CAPS).stderr
+    )
     (tmp_path / "core").unlink()
 
 

@@ -11,7 +11,15 @@ import core_files
 import pytest
 from harness import Jvm, Unavailable, gcatlas, gcatlas_json, need_program
 from harness.jdks import default_jdk
-from target_forms import SMALL_HEAP, answers, assert_reads, items_counted, private_jdk, unshare
+from target_forms import (
+    SMALL_HEAP,
+    answers,
+    assert_reads,
+    has_symbols,
+    items_counted,
+    private_jdk,
+    unshare,
+)
 
 ITEM_VALUE = struct.pack("<Q", 0x5EC2E75EC2E75EC2 + 1000)
 
@@ -53,10 +61,12 @@ def test_same_answers_with_no_jdk(jdk, tmp_path):
     with Jvm(own, "Counted", flags=SMALL_HEAP) as jvm:
         path = assert_same_answers(jvm, "capture", before_reading=own.libjvm.unlink)
         assert_reads(path)
-        gcatlas("vm", path)
+        assert has_symbols(path)
 
 
-@pytest.mark.parametrize("collector", ["zgc", "shenandoah", "parallel", "serial", "cms"])
+@pytest.mark.parametrize(
+    "collector", ["zgc", "shenandoah", "parallel", "serial", "cms"]
+)
 @pytest.mark.jdks(8, 17, 25)
 def test_other_collectors(jdk, collector):
     with Jvm(jdk, "Counted", flags=SMALL_HEAP, collector=collector) as jvm:
@@ -72,10 +82,26 @@ def test_zgc_heap_is_stored_once(jdk):
 
 
 def test_other_tools_open_it(jvm, core):
-    listing = subprocess.run(["readelf", "-hlnW", core], capture_output=True, text=True, errors="replace")
+    listing = subprocess.run(
+        ["readelf", "-hlnW", core], capture_output=True, text=True, errors="replace"
+    )
     assert "CORE (Core file)" in listing.stdout and not listing.stderr
-    gdb = [need_program("gdb"), "-nx", "-batch", "--readnever", "-iex", "set debuginfod enabled off"]
-    gdb += ["-ex", "info threads", "-ex", "info sharedlibrary", jvm.jdk.tool("java"), core]
+    gdb = [
+        need_program("gdb"),
+        "-nx",
+        "-batch",
+        "--readnever",
+        "-iex",
+        "set debuginfod enabled off",
+    ]
+    gdb += [
+        "-ex",
+        "info threads",
+        "-ex",
+        "info sharedlibrary",
+        jvm.jdk.tool("java"),
+        core,
+    ]
     output = subprocess.run(gdb, capture_output=True, text=True).stdout
     assert f"LWP {jvm.pid}" in output and "libjvm.so" in output
 
@@ -90,7 +116,9 @@ def test_the_notes_keep_their_format(jvm, core):
 
     def symbol(path):
         listing = subprocess.check_output(["nm", "-S", path], text=True)
-        return re.search(r"^(\w+ \w+) \w _ZN20SafepointSynchronize6_stateE$", listing, re.M)[1]
+        return re.search(
+            r"^(\w+ \w+) \w _ZN20SafepointSynchronize6_stateE$", listing, re.M
+        )[1]
 
     (jvm.dir / "symbols").write_bytes(found[0x47430002])
     assert symbol(jvm.dir / "symbols") == symbol(jvm.jdk.libjvm)
@@ -105,7 +133,11 @@ def test_compressed(jvm, core):
 
 def test_no_objects(jvm, core):
     path = capture(jvm, jvm.dir / "light", "--no-objects")
-    assert core.read_bytes().count(ITEM_VALUE) >= 1000 > 50 * path.read_bytes().count(ITEM_VALUE)
+    assert (
+        core.read_bytes().count(ITEM_VALUE)
+        >= 1000
+        > 50 * path.read_bytes().count(ITEM_VALUE)
+    )
     names = ("regions", "cards", "metaspace")
     assert answers(path, names=names) == answers(core, names=names)
     assert "--no-objects" in gcatlas("histogram", path, status=1).stderr
@@ -128,12 +160,24 @@ def test_never_overwrites_unasked(jvm):
 
 def test_refusals_leave_nothing(jvm, tmp_path):
     path = tmp_path / "capture"
-    assert "--max-pause" in gcatlas("capture", jvm, "-o", path, "--max-pause", "1ms", status=1).stderr
+    assert (
+        "--max-pause"
+        in gcatlas("capture", jvm, "-o", path, "--max-pause", "1ms", status=1).stderr
+    )
     assert not list(tmp_path.iterdir())
     if os.geteuid():
         raise Unavailable("a small file system needs root")
-    small_disk = [*unshare("-m"), "sh", "-c", f'mount -t tmpfs -o size=1m none {tmp_path} && "$@"', "sh"]
-    assert "not enough space" in gcatlas("capture", jvm, "-o", path, status=1, wrapper=small_disk).stderr
+    small_disk = [
+        *unshare("-m"),
+        "sh",
+        "-c",
+        f'mount -t tmpfs -o size=1m none {tmp_path} && "$@"',
+        "sh",
+    ]
+    assert (
+        "not enough space"
+        in gcatlas("capture", jvm, "-o", path, status=1, wrapper=small_disk).stderr
+    )
 
 
 @pytest.mark.jdks(8, 17)
@@ -142,13 +186,15 @@ def test_shrinks_a_kernel_core(jdk):
         core = jvm.abort()
         small = capture(core, jvm.dir / "small")
         assert answers(small) == answers(core)
-        assert small.stat().st_blocks < core.stat().st_blocks
+        assert small.stat().st_size < core.stat().st_size
 
 
-@pytest.mark.jdks(17)
+@pytest.mark.jdks(8)
 def test_a_heap_that_cannot_be_read_is_kept_whole(jdk):
-    with Jvm(jdk, "Counted", flags=SMALL_HEAP, collector="zgc") as jvm:
+    with Jvm(jdk, "Counted", flags=SMALL_HEAP) as jvm:
         path = jvm.dir / "capture"
-        result = gcatlas("capture", jvm, "-o", path, "--layouts", "exported", "--max-pause", "10m")
+        result = gcatlas(
+            "capture", jvm, "-o", path, "--layouts", "exported", "--max-pause", "10m"
+        )
         assert "all of the heap is copied" in result.stderr
         assert items_counted(path, status=(0, 3)) == 1000

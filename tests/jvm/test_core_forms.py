@@ -18,6 +18,7 @@ from target_forms import (
     assert_reads,
     assert_refused,
     compile_c,
+    has_symbols,
     items_counted,
     other_build,
     private_jdk,
@@ -67,7 +68,9 @@ def test_out_of_memory_and_what_it_leaves_beside_the_core(any_jdk):
         core = jvm.wait_for_core()
         assert_reads(core)
         assert "OutOfMemory" in gcatlas("vm", core).stdout
-        assert_refused(next(jvm.dir.glob("hs_err*")), "an hs_err crash log", "Core dump")
+        assert_refused(
+            next(jvm.dir.glob("hs_err*")), "an hs_err crash log", "Core dump"
+        )
         assert_refused(next(jvm.dir.glob("*.hprof")), "an HPROF heap dump", "capture")
 
 
@@ -101,7 +104,10 @@ def test_omitted_pages_come_only_from_the_same_build(jdk, work):
         inside.parent.mkdir(parents=True)
         for outside in (jdk.libjvm, Path("../" * 40) / jdk.libjvm.relative_to("/")):
             inside.symlink_to(outside)
-            assert "is not there" in gcatlas("regions", core, "--sysroot", root, status=1).stderr
+            assert (
+                "is not there"
+                in gcatlas("regions", core, "--sysroot", root, status=1).stderr
+            )
             inside.unlink()
         shutil.copy(jdk.libjvm, root / "moved.so")
         inside.symlink_to("/moved.so")
@@ -117,8 +123,12 @@ def test_a_library_that_differs_only_past_its_first_page_is_refused(jdk, work):
         found = re.search(r"\.rela\.dyn +RELA +\w+ (\w+) (\w+)", sections)
         offset, size = int(found[1], 16), int(found[2], 16)
         table = core_files.read_at(own.libjvm, offset, size)
-        moved = [(at, kind, to + 16) for at, kind, to in struct.iter_unpack("<QQq", table)]
-        core_files.write_at(own.libjvm, offset, b"".join(struct.pack("<QQq", *e) for e in moved))
+        moved = [
+            (at, kind, to + 16) for at, kind, to in struct.iter_unpack("<QQq", table)
+        ]
+        core_files.write_at(
+            own.libjvm, offset, b"".join(struct.pack("<QQq", *e) for e in moved)
+        )
         assert "is a different build" in gcatlas("regions", core, status=1).stderr
 
 
@@ -145,8 +155,9 @@ def test_stripped_library(jdk, work):
         assert_reads(jvm, partly=True)
         core = jvm.abort()
         assert items_counted(core) == 1000
-        assert "stripped" in gcatlas("vm", core, status=3).stderr
-        gcatlas("vm", core, "--jdk", jdk.libjvm)
+        assert not has_symbols(core) and has_symbols(core, "--jdk", jdk.libjvm)
+        if jdk.feature == 8:
+            assert "takes libjvm.so's symbols" in gcatlas("vm", core, status=3).stderr
 
 
 def test_no_list_of_files(any_jdk, work):
@@ -168,7 +179,9 @@ def test_no_list_of_files_in_a_default_core(cores, work):
 
 
 def test_custom_launcher(any_jdk, work):
-    with counted(with_launcher(any_jdk, work / "app")) as jvm:
+    with counted(
+        with_launcher(any_jdk, work / "app"), ["-XX:+UseG1GC"], collector=None
+    ) as jvm:
         assert_reads(jvm)
         core = jvm.abort()
         shutil.rmtree(work / "app")
@@ -193,7 +206,9 @@ def test_zgc_heap_filtered_out_is_missing_not_zeros(jdk):
 @pytest.mark.jdks(17)
 def test_core_taken_during_an_evacuation(jdk):
     symbols = subprocess.check_output(["nm", jdk.libjvm], text=True)
-    found = re.search(r"^(\w+) [tT] \S*28post_evacuate_collection_set[^.\s]*$", symbols, re.M)
+    found = re.search(
+        r"^(\w+) [tT] \S*28post_evacuate_collection_set[^.\s]*$", symbols, re.M
+    )
     if not found:
         raise Unavailable("this libjvm.so has no symbol to stop at")
     with counted(jdk) as jvm:
@@ -201,12 +216,17 @@ def test_core_taken_during_an_evacuation(jdk):
         base = int(re.search(r"^(\w+)-.*libjvm.so$", maps, re.M)[1], 16)
         core = jvm.dir / "gcore"
         script = ["handle SIGSEGV nostop noprint", f"break *{base + int(found[1], 16)}"]
-        script += [f"shell echo churn >/proc/{os.getpid()}/fd/{jvm.process.stdin.fileno()}"]
+        script += [
+            f"shell echo churn >/proc/{os.getpid()}/fd/{jvm.process.stdin.fileno()}"
+        ]
         script += ["continue", "delete", f"gcore {core}"]
         gdb = [need_program("gdb"), "-nx", "-batch", "--readnever", "-p", str(jvm)]
         gdb += [word for line in script for word in ("-ex", line)]
         subprocess.run(gdb, capture_output=True, timeout=180, check=True)
-        assert "middle of a garbage collection" in gcatlas("regions", core, status=3).stderr
+        assert (
+            "middle of a garbage collection"
+            in gcatlas("regions", core, status=3).stderr
+        )
         assert items_counted(core, status=3) == 1000
         assert items_counted(core, "--live", status=3) == 1000
 
@@ -222,15 +242,24 @@ def test_cut_by_ulimit(any_jdk):
     with counted(any_jdk, wrapper=["prlimit", "--core=20000000"]) as jvm:
         core = jvm.abort()
         whole = max(s.offset + s.stored for s in core_files.segments(core))
-        assert_refused(core, "truncated", f"{core.stat().st_size:,} of {whole:,} bytes", "ulimit")
+        assert_refused(
+            core, "truncated", f"{core.stat().st_size:,} of {whole:,} bytes", "ulimit"
+        )
 
 
-@pytest.mark.parametrize("writer, lost", [("kernel", "of memory"), ("gdb", "its notes")])
+@pytest.mark.parametrize(
+    "writer, lost", [("kernel", "of memory"), ("gdb", "its notes")]
+)
 def test_last_megabyte_lost(cores, work, writer, lost):
     core = core_files.sparse_copy(cores[writer], work / "core")
     # The main thread's stack ends a core; libjvm's variables are not far before it.
     notes = next(s for s in core_files.segments(core) if s.type == core_files.PT_NOTE)
-    os.truncate(core, min(notes.offset, core.stat().st_size - (1 << 20)) if writer == "gdb" else core.stat().st_size - (1 << 20))
+    os.truncate(
+        core,
+        min(notes.offset, core.stat().st_size - (1 << 20))
+        if writer == "gdb"
+        else core.stat().st_size - (1 << 20),
+    )
     assert_reads(core, partly=True)
     assert re.search(f"truncated.*{lost}", gcatlas("regions", core).stderr)
 
@@ -239,7 +268,10 @@ def test_last_megabyte_lost(cores, work, writer, lost):
 def test_more_than_65534_segments(cores, expected, work, count_is_cut_off):
     core = core_files.sparse_copy(cores["kernel"], work / "core")
     table = core_files.segments(core)
-    table += [table[1]._replace(address=1 << 56 | i << 12, stored=0, size=4096) for i in range(70000)]
+    table += [
+        table[1]._replace(address=1 << 56 | i << 12, stored=0, size=4096)
+        for i in range(70000)
+    ]
     start = core.stat().st_size
     notes = core_files.read_at(core, table[0].offset, table[0].stored)
     table[0] = table[0]._replace(offset=start + 56 * len(table))
@@ -254,7 +286,9 @@ def test_more_than_65534_segments(cores, expected, work, count_is_cut_off):
 def packed(tool, source, destination):
     with open(source, "rb") as plain, open(destination, "wb") as output:
         level = "-0" if tool == "xz" else "-1"
-        subprocess.run([need_program(tool), level], stdin=plain, stdout=output, check=True)
+        subprocess.run(
+            [need_program(tool), level], stdin=plain, stdout=output, check=True
+        )
     return destination
 
 
@@ -283,10 +317,15 @@ def test_damaged_compression_is_never_a_complete_answer(cores, work):
     assert "damaged" in gcatlas("regions", file, status=(1, 3)).stderr
 
 
-@pytest.mark.parametrize("feed", ['cat "$0" | "$@"', 'zstd -1 <"$0" | "$@"', '"$@" <"$0"'])
+@pytest.mark.parametrize(
+    "feed", ['cat "$0" | "$@"', 'zstd -1 <"$0" | "$@"', '"$@" <"$0"']
+)
 def test_standard_input(cores, expected, feed):
     wrapper = ["sh", "-c", feed, str(cores["kernel"])]
-    assert answers("-", names=["histogram"], wrapper=wrapper)["histogram"] == expected["histogram"]
+    assert (
+        answers("-", names=["histogram"], wrapper=wrapper)["histogram"]
+        == expected["histogram"]
+    )
 
 
 def test_unpacking_is_sparse_and_reports_a_full_disk(cores, work):
@@ -302,7 +341,9 @@ def test_unpacking_is_sparse_and_reports_a_full_disk(cores, work):
 
 def test_debuginfod_only_when_asked(work):
     jdk = next(iter(find_jdks(8)), None)
-    if not jdk or b"Build ID" not in subprocess.check_output(["readelf", "-n", jdk.libjvm]):
+    if not jdk or b"Build ID" not in subprocess.check_output(
+        ["readelf", "-n", jdk.libjvm]
+    ):
         raise Unavailable("this needs a JDK 8 with a build-id")
     own = private_jdk(jdk, work / "jdk")
     (work / "served").mkdir()
@@ -311,10 +352,22 @@ def test_debuginfod_only_when_asked(work):
         {need_program("debuginfod")} -p 8002 -d :memory: -F {work}/served >{work}/log 2>&1 &
         until grep -q 'recorded buildid' {work}/log; do sleep 0.05; done
         "$@"
-    """.replace(" -p ", " -vvv -p ")
+    """.replace(
+        " -p ", " -vvv -p "
+    )
     how = {
-        "wrapper": [*unshare("-n", "-p", "--kill-child", "--mount-proc"), "sh", "-c", script, "sh"],
-        "env": {"DEBUGINFOD_URLS": "http://127.0.0.1:8002", "DEBUGINFOD_CACHE_PATH": str(work / "cache"), "no_proxy": "*"},
+        "wrapper": [
+            *unshare("-n", "-p", "--kill-child", "--mount-proc"),
+            "sh",
+            "-c",
+            script,
+            "sh",
+        ],
+        "env": {
+            "DEBUGINFOD_URLS": "http://127.0.0.1:8002",
+            "DEBUGINFOD_CACHE_PATH": str(work / "cache"),
+            "no_proxy": "*",
+        },
     }
     with counted(own) as jvm:
         Path(f"/proc/{jvm}/coredump_filter").write_text("0x33")
@@ -322,6 +375,9 @@ def test_debuginfod_only_when_asked(work):
         own.libjvm.rename(work / "served/libjvm.so")
         assert "--jdk" in gcatlas("regions", core, status=1, **how).stderr
         assert "/buildid/" not in (work / "log").read_text()
-        assert "DEBUGINFOD_URLS" in gcatlas("regions", core, "--debuginfod", status=1).stderr
+        assert (
+            "DEBUGINFOD_URLS"
+            in gcatlas("regions", core, "--debuginfod", status=1).stderr
+        )
         (work / "log").unlink()
         assert items_counted(core, "--debuginfod", **how) == 1000

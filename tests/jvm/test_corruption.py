@@ -15,34 +15,52 @@ SUBJECTS = [(17, "g1"), (8, "g1"), (25, "zgc"), (11, "parallel"), (21, "shenando
 CORRUPTIONS = int(os.environ.get("GCATLAS_CORRUPTIONS", 60))
 
 # A runaway allocation ends in "out of memory", which is no answer to damage.
-CAPS = ["prlimit", "--cpu=60", f"--fsize={2 << 30}"] + ([] if SANITIZED else [f"--data={2 << 30}"])
+CAPS = ["prlimit", "--cpu=60", f"--fsize={2 << 30}"] + (
+    [] if SANITIZED else [f"--data={2 << 30}"]
+)
 
 
 def address_of(segments, offset):
-    holders = (s for s in segments if s.type == core_files.PT_LOAD and 0 <= offset - s.offset < s.stored)
+    holders = (
+        s
+        for s in segments
+        if s.type == core_files.PT_LOAD and 0 <= offset - s.offset < s.stored
+    )
     return next((s.address + offset - s.offset for s in holders), 0)
 
 
 def damaged_word(chooser, word, address, other_word):
-    return chooser.choice(
-        [
-            address - 8 * chooser.randrange(12),  # a node that leads to itself
-            other_word,  # to something real, of the wrong kind or further back
-            chooser.getrandbits(47),  # a wild pointer
-            chooser.choice([0, 1, 2**31 - 1, 2**32 - 1, 2**63 - 1, 2**64 - 1]),
-            word & 0xFFFFFFFF | chooser.choice([0, 2**31 - 1, 2**32 - 1]) << 32,
-            word ^ 1 << chooser.randrange(64),
-        ]
-    ) % 2**64
+    return (
+        chooser.choice(
+            [
+                address - 8 * chooser.randrange(12),  # a node that leads to itself
+                other_word,  # to something real, of the wrong kind or further back
+                chooser.getrandbits(47),  # a wild pointer
+                chooser.choice(
+                    [0, 1, 2**31 - 1, 2**32 - 1, 2**63 - 1, 2**64 - 1]
+                ),
+                word & 0xFFFFFFFF | chooser.choice([0, 2**31 - 1, 2**32 - 1]) << 32,
+                word ^ 1 << chooser.randrange(64),
+            ]
+        )
+        % 2**64
+    )
 
 
 def corrupt(core, sites, chooser):
     """Returns the words that it replaced."""
     segments = core_files.segments(core)
-    saved = {site: core_files.read_at(core, site, 8) for site in chooser.sample(sites, chooser.choice([1, 4, 12]))}
+    saved = {
+        site: core_files.read_at(core, site, 8)
+        for site in chooser.sample(sites, chooser.choice([1, 4, 12]))
+    }
     for site, original in saved.items():
-        (other,) = struct.unpack("<Q", core_files.read_at(core, chooser.choice(sites), 8))
-        word = damaged_word(chooser, *struct.unpack("<Q", original), address_of(segments, site), other)
+        (other,) = struct.unpack(
+            "<Q", core_files.read_at(core, chooser.choice(sites), 8)
+        )
+        word = damaged_word(
+            chooser, *struct.unpack("<Q", original), address_of(segments, site), other
+        )
         core_files.write_at(core, site, struct.pack("<Q", word))
     return saved
 
@@ -56,10 +74,16 @@ def test_seeded_corruptions(feature, collector):
         gcatlas("capture", jvm.abort(), "-o", core, status=(0, 3))
         regions = gcatlas_json("regions", core, status=(0, 3))["regions"]
         address = next(region["start"] for region in regions if region["used"])
-        lines = [command_line(name, core, jvm.dir, address) for name in commands_for(core)]
+        lines = [
+            command_line(name, core, jvm.dir, address) for name in commands_for(core)
+        ]
         lines += [["histogram", str(core), "--live"], ["replay", str(core), "--verify"]]
         opening = core_files.read_sites(core, [["symbols", str(core)]])
-        sites = [sorted(set(core_files.read_sites(core, [line])) - set(opening)) + opening[:: len(opening) // 12] for line in lines]
+        sites = [
+            sorted(set(core_files.read_sites(core, [line])) - set(opening))
+            + opening[:: len(opening) // 12]
+            for line in lines
+        ]
 
         noticed = 0
         for seed in range(CORRUPTIONS):

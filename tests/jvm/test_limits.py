@@ -54,7 +54,9 @@ def core(original):
 
 
 def test_regions(core):
-    manager = core.word("Universe::_collectedHeap") + core.facts["G1CollectedHeap::_hrm"]
+    manager = (
+        core.word("Universe::_collectedHeap") + core.facts["G1CollectedHeap::_hrm"]
+    )
     table = manager + core.facts["HeapRegionManager::_regions"]
     core.set("G1HeapRegionTable::_length", table, 1 << 40)
     assert "its regions do not add up to the heap" in core.complaint("regions")

@@ -31,7 +31,8 @@ static void check(const struct segment_table *table, const struct cell *cells)
         if (!backing)
             continue;
         assert_int_equal(backing->gap, cells[address].gap);
-        assert_ptr_equal(backing->bytes ? backing->bytes + (address - backing->range.start) : NULL, cells[address].byte);
+        assert_ptr_equal(backing->bytes ? backing->bytes + (address - backing->range.start) : NULL,
+                         cells[address].byte);
     }
 }
 
@@ -45,12 +46,14 @@ static void fills_only_holes_and_chosen_gaps(void **state)
         for (struct address_range range = {0}; range.end < SPACE;) {
             range = random_range(&seed, range.end, 12);
             enum gap gap = (enum gap)(rand_r(&seed) % 3);
-            assert_null(segment_table_append(&table, (struct segment){.range = range}, gap ? NULL : core + range.start, gap));
+            assert_null(segment_table_append(&table, (struct segment){.range = range},
+                                             gap ? NULL : core + range.start, gap));
             for (uint64_t address = range.start; address < range.end; address++)
                 cells[address] = (struct cell){true, gap, gap ? NULL : core + address};
         }
         struct address_range range = random_range(&seed, 0, SPACE);
-        assert_null(segment_table_fill(&table, (struct segment){.range = range}, file + range.start, 1U << GAP_OMITTED));
+        assert_null(segment_table_fill(&table, (struct segment){.range = range}, file + range.start,
+                                       1U << GAP_OMITTED));
         for (uint64_t address = range.start; address < range.end; address++)
             if (!cells[address].is_mapped || cells[address].gap == GAP_OMITTED)
                 cells[address] = (struct cell){true, GAP_NONE, file + address};
