@@ -18,7 +18,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/support/*.
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.o) $(UNIT_SUPPORT)
 UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: test test-shipping sanitize unit unit-programs demo bench
+.PHONY: test test-shipping sanitize unit unit-programs demo bench picture
 
 test:
 	@$(INSTALL_PACKAGES) build test
@@ -49,6 +49,11 @@ bench:
 	@$(INSTALL_PACKAGES) build demo bench jdk
 	@$(MAKE) -s $(IN_PARALLEL) all
 	@$(RUN_PYTHON) tests/bench/run.py $(CASES)
+
+picture:
+	@$(INSTALL_PACKAGES) build demo picture jdk
+	@$(MAKE) -s $(IN_PARALLEL) all
+	@$(RUN_PYTHON) tests/scripts/browser_picture.py docs/browser.svg
 
 unit-programs: $(UNIT_PROGRAMS)
 

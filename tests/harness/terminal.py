@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Mapping, Optional, Sequence
+from typing import Callable, Mapping, Optional, Sequence
 
 from harness.runner import SANITIZER_REPORT
 from harness.support import BINARY, need_program, wait_until
@@ -104,14 +104,20 @@ class Terminal:
     def wait(self, *patterns: str) -> str:
         """The screen, once it matches all these regular expressions."""
         __tracebackhide__ = True
+        return self.wait_for(
+            lambda screen: all(re.search(p, screen, re.MULTILINE) for p in patterns),
+            str(patterns),
+        )
 
-        def matching() -> Optional[str]:
+    def wait_for(self, test: Callable[[str], bool], what: str) -> str:
+        __tracebackhide__ = True
+
+        def passing() -> Optional[str]:
             screen = self.screen()
-            found = all(re.search(p, screen, re.MULTILINE) for p in patterns)
-            return screen if found else None
+            return screen if test(screen) else None
 
         try:
-            return wait_until(matching, "the screen", SCREEN_TIMEOUT)
+            return wait_until(passing, what, SCREEN_TIMEOUT)
         except TimeoutError:
-            message = f"not on screen: {patterns}\n{self.screen()}{self.stderr()}"
+            message = f"not on screen: {what}\n{self.screen()}{self.stderr()}"
             raise AssertionError(message) from None

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness import Jvm, Unavailable, gcatlas_json, need_program
+from harness.terminal import Terminal
 
 SHIPPED = {
     "bin/gcatlas",
@@ -113,3 +114,13 @@ def test_static_binary_reads_a_core_in_an_empty_root(static_binary, jdk):
         shutil.copy(static_binary, root / "gcatlas")
         enter = ["env", "-i", *unshare, f"--root={root}"]
         check_report("/gcatlas", "/core", jdk, wrapper=enter)
+
+        with Terminal() as terminal:
+            settings = ["TERM=xterm-256color", "LANG=C.UTF-8"]
+            command = ["env", "-i", *settings, *unshare, f"--root={root}", "/gcatlas"]
+            terminal.start("browse", "/core", command=command)
+            terminal.wait("Map by type")
+            terminal.press("Right")
+            terminal.wait("index 1 ")
+            terminal.press("q")
+            assert terminal.status() == 0

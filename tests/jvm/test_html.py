@@ -1,0 +1,80 @@
+"""--format html, as headless Chromium understands it."""
+
+import os
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from shown import count
+
+from harness import Jvm, gcatlas, gcatlas_json, need_program
+from harness.support import TIMEOUT
+
+MARKUP = "<img src=x onerror=alert(1)>[]"
+QUIET = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+--disable-background-networking --disable-component-update --no-proxy-server"""
+
+# The page forbids scripts of its own, so a host page parses and lays it out.
+INSPECTOR = """<!DOCTYPE html><body><iframe src="page.html" width=1300></iframe><script>
+onload = () => {
+  const page = frames[0].document, out = document.createElement("facts");
+  const add = (tag, text) => out.appendChild(document.createElement(tag)).append(text);
+  for (const node of page.querySelectorAll("*")) add("tag", node.localName);
+  for (const node of page.querySelectorAll("[src],[href]")) add("loads", node.outerHTML);
+  for (const row of page.querySelectorAll("tbody tr")) add("row", row.innerText);
+  for (const cell of page.querySelectorAll("svg g"))
+    if (cell.getBoundingClientRect().width > 10) add("cell", cell.firstChild.textContent);
+  document.body.replaceChildren(out);
+};
+</script>"""
+
+
+@pytest.fixture(scope="module")
+def core(any_jdk):
+    with Jvm(any_jdk, "Browsed", 5) as jvm:
+        yield jvm.abort()
+
+
+def rendered(directory, *arguments):
+    """Gives the texts that Chromium found of each kind."""
+    html = gcatlas(*arguments, "--format", "html").stdout
+    assert "url(" not in html and "@import" not in html
+    (directory / "page.html").write_text(html)
+    (directory / "host.html").write_text(INSPECTOR)
+    command = [
+        need_program("chromium"),
+        *QUIET.split(),
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--allow-file-access-from-files",
+        f"--user-data-dir={directory / 'profile'}",
+        "--dump-dom",
+        (directory / "host.html").as_uri(),
+    ]
+    dom = subprocess.run(
+        command, capture_output=True, text=True, timeout=TIMEOUT
+    ).stdout
+    facts = ElementTree.fromstring(dom[dom.index("<facts>") : dom.index("</body>")])
+    assert facts.find("loads") is None
+    return lambda kind: [node.text for node in facts.findall(kind)]
+
+
+def test_a_class_name_with_markup_stays_text(core, tmp_path):
+    found = rendered(tmp_path, "histogram", core)
+    assert not {"img", "script"} & set(found("tag"))
+    rows = {row.split("\t")[-1]: row.split("\t") for row in found("row")}
+    classes = gcatlas_json("histogram", core)["classes"]
+    assert {MARKUP, "注文[]"} <= set(rows)
+    for row in classes:
+        assert count(row["objects"]) in rows[row["name"]]
+
+
+def test_the_map_has_a_cell_with_details_for_each_region(core, tmp_path):
+    found = rendered(tmp_path, "regions", core)
+    regions = gcatlas_json("regions", core)["regions"]
+    for details, region in zip(found("cell"), regions, strict=True):
+        kind = region["type"].replace("-", " ")
+        assert details.startswith(
+            f"region {region['index']} at {region['start']}: {kind}"
+        )
+        assert any(f"{region['start']}\t" in row for row in found("row"))
