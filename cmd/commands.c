@@ -11,6 +11,8 @@ extern const struct command vm_command;
 extern const struct command symbols_command;
 extern const struct command histogram_command;
 extern const struct command replay_command;
+extern const struct command owners_command;
+extern const struct command object_command;
 extern const struct command browse_command;
 extern const struct command record_command;
 
@@ -25,6 +27,8 @@ const struct command *const commands[] = {
     &symbols_command,
     &histogram_command,
     &replay_command,
+    &owners_command,
+    &object_command,
     &browse_command,
     &record_command,
     &capture_command, NULL,

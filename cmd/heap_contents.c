@@ -76,3 +76,15 @@ struct replay_input heap_contents_replay_input(const struct heap_contents *conte
         .crew = contents->crew,
     };
 }
+
+struct ownership_input heap_contents_ownership_input(const struct heap_contents *contents,
+                                                     const struct invocation *invocation)
+{
+    return (struct ownership_input){
+        .snapshot = contents->snapshot,
+        .objects = contents->objects,
+        .roots = &contents->roots,
+        .memory_limit = invocation->memory_limit,
+        .crew = contents->crew,
+    };
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/source.h"
+#include "inspect/graph/ownership.h"
 #include "inspect/graph/roots.h"
 #include "inspect/objects/objects.h"
 #include "inspect/replay/replay.h"
@@ -36,3 +37,5 @@ DEFINE_CLEANUP(heap_contents, heap_contents_destroy)
 /* For contents that were captured with their roots. */
 struct replay_input heap_contents_replay_input(const struct heap_contents *contents,
                                                const struct source *source);
+struct ownership_input heap_contents_ownership_input(const struct heap_contents *contents,
+                                                     const struct invocation *invocation);

@@ -3,9 +3,11 @@
 
 #include "inspect/model/owners.h"
 
-/* For people it shows the `shown` largest. */
+/* For people it describes the `shown` largest; with 0 it gives them a plain table, which can be sorted. */
 void owners_sheet(struct sheet *sheet, const struct owner_list *list, size_t shown);
-/* Only the owners, without the totals. */
-void owners_sheet_list(struct sheet *sheet, const struct owner_list *list, size_t shown);
+/* The `owners` table, for JSON and CSV only. */
+void owners_data(struct sheet *sheet, const struct owner_list *list);
+/* A few lines on one owner, for people only. */
+void owner_lines(struct sheet *sheet, const struct owner_list *list, const struct owner *owner);
 /* Its main table has a row for each link. */
 void holdings_sheet(struct sheet *sheet, const struct holding_list *list);

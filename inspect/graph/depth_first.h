@@ -1,0 +1,18 @@
+/* The one pass over the objects that dominators need: a depth-first numbering. For inspect/graph only. */
+#pragma once
+
+#include "inspect/graph/dominators.h"
+
+/* Indexed by depth-first number, which the tree's `node_by_rank` holds for now. */
+struct depth_first {
+    struct numbers parent;
+    struct numbers semi; /* the lowest-numbered object that refers to it */
+    /* References from higher numbers, as linked lists: an edge is its source, then the next edge or 0. */
+    struct numbers first_edge, edges;
+    uint64_t edge_items;
+};
+
+/* Also sets the tree's count and entries. */
+MUST_CHECK struct error *depth_first_run(struct dominators *tree, struct progress *progress,
+                                         struct depth_first *order);
+void depth_first_free(struct depth_first *order);

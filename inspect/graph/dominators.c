@@ -1,0 +1,147 @@
+/* Semidominators as in Lengauer and Tarjan's algorithm, then each dominator as a nearest common ancestor. */
+#include "inspect/graph/depth_first.h"
+
+#include "inspect/objects/walk.h"
+
+enum {
+    ESTIMATED_BYTES_PER_OBJECT = 28
+};
+
+uint64_t dominators_estimate(uint64_t objects)
+{
+    return objects * ESTIMATED_BYTES_PER_OBJECT * (objects < UINT32_MAX ? 1 : 2);
+}
+
+/* The lowest semidominator on the way up from `from` to the first number not above `to`. Halves that way. */
+static uint64_t lowest_on_the_way(const struct numbers *ancestor, const struct numbers *label, uint64_t from,
+                                  uint64_t to)
+{
+    uint64_t lowest = UNKNOWN;
+    while (from > to) {
+        uint64_t up = number_at(ancestor, from), low = number_at(label, from);
+        if (up > to) {
+            low = min_u64(low, number_at(label, up));
+            up = number_at(ancestor, up);
+            number_set(label, from, low);
+            number_set(ancestor, from, up);
+        }
+        lowest = min_u64(lowest, low);
+        from = up;
+    }
+    return lowest;
+}
+
+static void find_semidominators(const struct depth_first *order, uint64_t count, const struct numbers *ancestor)
+{
+    /* An object's list of edges is used up before it needs a label, so the two share an array. */
+    const struct numbers *label = &order->first_edge;
+    for (uint64_t to = count - 1; to > 0; to--) {
+        uint64_t semi = number_at(&order->semi, to);
+        for (uint64_t edge = number_at(&order->first_edge, to); edge && semi;
+             edge = number_at(&order->edges, 2 * edge + 1))
+            semi = min_u64(semi, lowest_on_the_way(ancestor, label, number_at(&order->edges, 2 * edge), to));
+        number_set(&order->semi, to, semi);
+        number_set(label, to, semi);
+        number_set(ancestor, to, number_at(&order->parent, to));
+    }
+}
+
+/*
+ * Turns each parent into the immediate dominator. Climbing one step at a time would be quadratic for a long
+ * queue whose items a map holds too, so each node also has a jump, of a length from the skew binary numbers.
+ */
+static void find_dominators(const struct depth_first *order, uint64_t count, const struct numbers *jump,
+                            const struct numbers *depth)
+{
+    const struct numbers *dominator = &order->parent;
+    number_set(jump, 0, 0);
+    number_set(depth, 0, 0);
+    for (uint64_t node = 1; node < count; node++) {
+        uint64_t semi = number_at(&order->semi, node), up = semi ? number_at(dominator, node) : 0;
+        while (up > semi)
+            up = number_at(jump, up) > semi ? number_at(jump, up) : number_at(dominator, up);
+        uint64_t once = number_at(jump, up), twice = number_at(jump, once);
+        bool doubles = number_at(depth, up) + number_at(depth, twice) == 2 * number_at(depth, once);
+        number_set(dominator, node, up);
+        number_set(depth, node, number_at(depth, up) + 1);
+        number_set(jump, node, doubles ? twice : up);
+    }
+}
+
+/* Fills the extents, and leaves in `order->parent` the node that each depth-first number becomes. */
+static void number_in_preorder(const struct dominators *tree, const struct depth_first *order)
+{
+    const struct numbers *dominator = &order->parent, *below = &order->semi;
+    for (uint64_t number = 0; number < tree->count; number++)
+        number_set(below, number, 1);
+    for (uint64_t number = tree->count - 1; number > 0; number--) {
+        uint64_t up = number_at(dominator, number);
+        number_set(below, up, number_at(below, up) + number_at(below, number));
+    }
+    /* From here on, `below` holds for each one that is done the node of its next child. */
+    number_set(&tree->extent, 0, tree->count);
+    number_set(below, 0, 1);
+    for (uint64_t number = 1; number < tree->count; number++) {
+        uint64_t up = number_at(dominator, number), node = number_at(below, up);
+        uint64_t extent = number_at(below, number);
+        number_set(&tree->extent, node, extent);
+        number_set(below, up, node + extent);
+        number_set(below, number, node + 1);
+        number_set(dominator, number, node);
+    }
+}
+
+static struct error *shape_tree(struct dominators *tree, struct progress *progress)
+{
+    __attribute__((cleanup(depth_first_free))) struct depth_first order = {0};
+    TRY(depth_first_run(tree, progress, &order));
+    /* The extents come last, so their array serves as scratch until then. */
+    TRY(numbers_create(tree->workspace, tree->count, tree->count, &tree->extent));
+    progress_begin(progress, "finding dominators", 0);
+    find_semidominators(&order, tree->count, &tree->extent);
+    numbers_free(&order.edges);
+    find_dominators(&order, tree->count, &tree->extent, &order.first_edge);
+    number_in_preorder(tree, &order);
+    for (uint64_t rank = 0; rank < tree->ranks.total; rank++)
+        number_set(&tree->node_by_rank, rank, number_at(&order.parent, number_at(&tree->node_by_rank, rank)));
+    return progress_end(progress);
+}
+
+static struct error *measure_nodes(struct dominators *tree)
+{
+    const struct image *image = &tree->objects->image;
+    TRY(numbers_create(tree->workspace, tree->count, image->length / 8, &tree->place));
+    TRY(numbers_create(tree->workspace, tree->count + 1, tree->marking->total.bytes / 8, &tree->words_before));
+    for (size_t i = 0; i < image->span_count; i++) {
+        struct object_scan scan = scan_span(tree->objects, &tree->marking->live, &image->spans[i]);
+        for (struct object object; scan_next(&scan, &object);) {
+            uint64_t node = number_at(&tree->node_by_rank, bitmap_rank(&tree->ranks, object_bit(&object)));
+            if (!node)
+                continue;
+            number_set(&tree->place, node, (object.address - image->start) / 8);
+            number_set(&tree->words_before, node + 1, object.size / 8);
+        }
+    }
+    for (uint64_t node = 1, words = 0; node <= tree->count; node++) {
+        words += number_at(&tree->words_before, node);
+        number_set(&tree->words_before, node, words);
+    }
+    return NULL;
+}
+
+struct error *dominators_build(struct dominators *tree, struct progress *progress)
+{
+    TRY(bitmap_ranks_create(&tree->marking->live, &tree->ranks));
+    TRY(shape_tree(tree, progress));
+    return measure_nodes(tree);
+}
+
+void dominators_free(struct dominators *tree)
+{
+    bitmap_ranks_free(&tree->ranks);
+    numbers_free(&tree->node_by_rank);
+    numbers_free(&tree->place);
+    numbers_free(&tree->extent);
+    numbers_free(&tree->words_before);
+    vector_free(&tree->entries);
+}

@@ -1,0 +1,100 @@
+/*
+ * The dominator tree of the live objects. Node 0 stands for all the roots. Nodes are numbered in preorder,
+ * so what a node retains is the range of nodes that starts with it.
+ *
+ * A method that is working on a collection has parts of it in its local variables, and a finalizer is
+ * registered for objects that are in use. Neither should hide who owns them. So the graph is entered in three
+ * tiers (lasting roots, passing ones, final referents), a later tier's references into an earlier one are
+ * ignored, and of the passing roots only those count that no other leads to.
+ */
+#pragma once
+
+#include "inspect/graph/mark.h"
+#include "inspect/graph/numbers.h"
+
+struct dominators {
+    /* Set these first. They are borrowed. */
+    const struct objects *objects;
+    const struct roots *roots;
+    const struct mark_options *rules;
+    const struct marking *marking; /* made by those rules */
+    struct workspace *workspace;
+
+    uint64_t count; /* of nodes */
+    struct bitmap_ranks ranks;
+    struct numbers node_by_rank;
+    struct numbers place;        /* of each node's object, in words from the image's start */
+    struct numbers extent;       /* how many nodes each retains, itself included */
+    struct numbers words_before; /* the sum of the sizes of all earlier nodes */
+    struct address_list entries; /* the objects of the passing roots that count */
+};
+
+/* What the arrays take at their peak, for a graph with one reference beyond a tree's for each object. */
+uint64_t dominators_estimate(uint64_t objects);
+
+/* Call dominators_free afterwards, also after an error. */
+MUST_CHECK struct error *dominators_build(struct dominators *tree, struct progress *progress);
+void dominators_free(struct dominators *tree);
+
+/* Whether it goes away when a method returns. */
+static inline bool root_is_passing(const struct root *root)
+{
+    return !root_is_exact(root) || root->kind == ROOT_MONITOR || root->kind == ROOT_JNI_LOCAL ||
+           (root->kind == ROOT_VM && root->thread != NO_THREAD);
+}
+
+/* A live object's position among all the live ones, by address; else UNKNOWN. */
+static inline uint64_t live_rank(const struct dominators *tree, uint64_t address)
+{
+    const struct image_span *span = image_span_at(&tree->objects->image, address);
+    if (!span || address % 8)
+        return UNKNOWN;
+    uint64_t bit = span_bit(span, address);
+    return bitmap_test(&tree->marking->live, bit) ? bitmap_rank(&tree->ranks, bit) : UNKNOWN;
+}
+
+/* 0 unless a live object starts there. */
+static inline uint64_t node_at(const struct dominators *tree, uint64_t address)
+{
+    uint64_t rank = live_rank(tree, address);
+    return rank == UNKNOWN ? 0 : number_at(&tree->node_by_rank, rank);
+}
+
+static inline uint64_t node_address(const struct dominators *tree, uint64_t node)
+{
+    return tree->objects->image.start + number_at(&tree->place, node) * 8;
+}
+
+/* Not for node 0. Only objects that could be decoded become nodes. */
+static inline struct object node_object(const struct dominators *tree, uint64_t node)
+{
+    struct object object;
+    if (!object_at(tree->objects, node_address(tree, node), &object))
+        abort();
+    return object;
+}
+
+/* The first node after those that it retains: its next sibling, if it has one. */
+static inline uint64_t node_end(const struct dominators *tree, uint64_t node)
+{
+    return node + number_at(&tree->extent, node);
+}
+
+static inline bool node_retains(const struct dominators *tree, uint64_t node, uint64_t other)
+{
+    return other >= node && other < node_end(tree, node);
+}
+
+static inline uint64_t nodes_bytes(const struct dominators *tree, uint64_t first, uint64_t end)
+{
+    return (number_at(&tree->words_before, end) - number_at(&tree->words_before, first)) * 8;
+}
+
+static inline uint64_t node_retained(const struct dominators *tree, uint64_t node)
+{
+    return nodes_bytes(tree, node, node_end(tree, node));
+}
+
+#define NODE_CHILDREN(child, tree, parent) \
+    for (uint64_t(child) = (parent) + 1; (child) < node_end((tree), (parent)); \
+         (child) = node_end((tree), (child)))

@@ -1,0 +1,151 @@
+#include "inspect/graph/paths.h"
+
+#include <string.h>
+
+void paths_free(struct paths *paths)
+{
+    numbers_free(&paths->previous);
+    numbers_free(&paths->queue);
+}
+
+static inline void reach(struct paths *paths, uint64_t address, uint64_t from)
+{
+    uint64_t node = node_at(paths->tree, address);
+    if (!node || number_at(&paths->previous, node))
+        return;
+    number_set(&paths->previous, node, from + 1);
+    number_set(&paths->queue, paths->tail++, node);
+}
+
+static void begin_next_stage(struct paths *paths)
+{
+    const struct dominators *tree = paths->tree;
+    paths->stage++;
+    if (paths->stage == PATHS_THROUGH_REFERENTS) {
+        paths->head = 0;
+    } else if (paths->stage == PATHS_FROM_ENTRIES) {
+        VECTOR_EACH(address, &tree->entries)
+            reach(paths, *address, 0);
+    } else {
+        VECTOR_EACH(root, tree->roots)
+            if (paths->stage == PATHS_FROM_ANY_ROOT || !root_is_passing(root))
+                reach(paths, root->object, 0);
+    }
+}
+
+static void expand_next(struct paths *paths)
+{
+    const struct dominators *tree = paths->tree;
+    uint64_t node = number_at(&paths->queue, paths->head++);
+    struct object object = node_object(tree, node);
+    struct reference_cursor cursor = references_of(tree->objects, &object);
+    for (struct reference reference; reference_next(&cursor, &reference);)
+        if (reference.kind != REF_REFERENT ||
+            (paths->stage == PATHS_THROUGH_REFERENTS &&
+             mark_follows(tree->objects, tree->rules, &object, &reference)))
+            reach(paths, reference.target, node);
+}
+
+static struct error *search_until(struct paths *paths, uint64_t node)
+{
+    const struct dominators *tree = paths->tree;
+    if (!paths->previous.items)
+        TRY(numbers_create(tree->workspace, tree->count, tree->count, &paths->previous));
+    if (!paths->queue.items)
+        TRY(numbers_create(tree->workspace, tree->count, tree->count, &paths->queue));
+    while (!number_at(&paths->previous, node)) {
+        if (paths->head < paths->tail)
+            expand_next(paths);
+        else if (paths->stage < PATHS_THROUGH_REFERENTS)
+            begin_next_stage(paths);
+        else
+            return error_new(ERROR_FAILED, "the heap changed while it was being read; try again");
+    }
+    return NULL;
+}
+
+struct reference hop_reference(const struct dominators *tree, const struct hop *hop)
+{
+    struct object from = node_object(tree, hop->from);
+    uint64_t address = node_address(tree, hop->to);
+    struct reference_cursor cursor = references_of(tree->objects, &from);
+    struct reference found = {address, 0, REF_HANDLE};
+    for (struct reference reference; reference_next(&cursor, &reference);) {
+        if (reference.target != address)
+            continue;
+        found = reference;
+        if (reference.kind != REF_REFERENT)
+            break;
+    }
+    return found;
+}
+
+/* Hops arrive last first. When there are too many, those in the middle become one gap. */
+static void add_earlier_hop(struct trail *trail, struct hop hop)
+{
+    if (trail->count == MAX_HOPS) {
+        struct hop *gap = &trail->hops[MAX_HOPS / 2];
+        gap->is_gap = true;
+        gap->repeats += gap[1].repeats;
+        memmove(gap + 1, gap + 2, (MAX_HOPS / 2 - 2) * sizeof *gap);
+        trail->count--;
+    }
+    trail->hops[trail->count++] = hop;
+}
+
+struct error *paths_trail(struct paths *paths, uint64_t node, struct trail *trail)
+{
+    const struct dominators *tree = paths->tree;
+    TRY(search_until(paths, node));
+    *trail = (struct trail){.is_strong = true};
+    const struct java_class *class = node_object(tree, node).class;
+    for (bool in_run = false; node;) {
+        struct hop hop = {number_at(&paths->previous, node) - 1, node, .repeats = 1};
+        const struct java_class *before = hop.from ? node_object(tree, hop.from).class : NULL;
+        if (before && before->kind == CLASS_REFERENCE && hop_reference(tree, &hop).kind == REF_REFERENT)
+            trail->is_strong = false;
+        bool is_link = before == class && (class->kind == CLASS_INSTANCE || class->kind == CLASS_REFERENCE);
+        if (is_link && in_run)
+            trail->hops[trail->count - 1].repeats++;
+        else
+            add_earlier_hop(trail, hop);
+        in_run = is_link;
+        class = before;
+        node = hop.from;
+    }
+    for (size_t i = 0; i < trail->count / 2; i++) {
+        struct hop swapped = trail->hops[i];
+        trail->hops[i] = trail->hops[trail->count - 1 - i];
+        trail->hops[trail->count - 1 - i] = swapped;
+    }
+    return NULL;
+}
+
+/* A thread is also among the JVM's own handles, which says less. */
+const struct root *root_holding(const struct dominators *tree, uint64_t node)
+{
+    uint64_t address = node_address(tree, node);
+    const struct root *passing = NULL;
+    VECTOR_EACH(root, tree->roots) {
+        if (root->object != address)
+            continue;
+        if (!root_is_passing(root))
+            return root;
+        if (!passing || passing->thread == NO_THREAD)
+            passing = root;
+    }
+    return passing;
+}
+
+uint64_t next_referrer(const struct dominators *tree, uint64_t node, uint64_t after)
+{
+    uint64_t address = node_address(tree, node);
+    for (uint64_t from = after + 1; from < tree->count; from++) {
+        struct object object = node_object(tree, from);
+        struct reference_cursor cursor = references_of(tree->objects, &object);
+        for (struct reference reference; reference_next(&cursor, &reference);)
+            if (reference.target == address)
+                return from;
+    }
+    return 0;
+}

@@ -1,0 +1,52 @@
+/* Shortest paths from the roots, by one breadth-first search that goes only as far as it has been asked. */
+#pragma once
+
+#include "inspect/graph/dominators.h"
+
+/* Each stage starts when the one before can reach no more. */
+enum path_stage {
+    PATHS_NOT_STARTED,
+    PATHS_FROM_LASTING_ROOTS,
+    PATHS_FROM_ENTRIES,
+    PATHS_FROM_ANY_ROOT,
+    PATHS_THROUGH_REFERENTS,
+};
+
+/* Start from `{.tree = tree}`. */
+struct paths {
+    const struct dominators *tree;
+    struct numbers previous; /* for each node, one more than the node before it; 0 until it is reached */
+    struct numbers queue;
+    uint64_t head, tail;
+    enum path_stage stage;
+};
+
+void paths_free(struct paths *paths);
+
+/* A reference, or a run of them between objects of one class. */
+struct hop {
+    uint64_t from, to; /* nodes; `from` is 0 for a root. In a run, those of its last reference */
+    uint64_t repeats;
+    bool is_gap; /* stands for references of any kind, which did not fit */
+};
+
+enum {
+    MAX_HOPS = 48
+};
+
+struct trail {
+    struct hop hops[MAX_HOPS]; /* from the root on; at least one */
+    size_t count;
+    bool is_strong;
+};
+
+MUST_CHECK struct error *paths_trail(struct paths *paths, uint64_t node, struct trail *trail);
+
+/* The reference that a hop stands for, if it does not start at a root. */
+struct reference hop_reference(const struct dominators *tree, const struct hop *hop);
+
+/* The surest root that holds the object of a node. */
+const struct root *root_holding(const struct dominators *tree, uint64_t node);
+
+/* The first node after `after` that refers to `node`, or 0. Reads every object in between. */
+uint64_t next_referrer(const struct dominators *tree, uint64_t node, uint64_t after);
