@@ -171,5 +171,5 @@ def test_no_invariant_fails_on_a_busy_heap(jdk):
         for command in ("cards", "policy") * 10:
             report = gcatlas_json(command, jvm, status=(0, 3))
             # A loaded machine may keep the JVM inside one pause for all our attempts.
-            if not any("collection" in text for text in report["warnings"][:1]):
+            if not any("in the middle of" in text for text in report["warnings"]):
                 assert report["complete"], report["warnings"]

@@ -31,13 +31,13 @@ static void scanners_agree_at_any_offset_and_length(void **state)
 {
     (void)state;
     static const uint8_t values[] = {0xff, 0xff, 0xff, 0, 2, 4, 32, 0x80};
-    unsigned seed = 1;
+    unsigned short seed[3] = {1};
     uint8_t cards[TABLE_BYTES];
     ARRAY_EACH(card, cards)
-        *card = values[rand_r(&seed) % COUNT_OF(values)];
+        *card = values[(size_t)nrand48(seed) % COUNT_OF(values)];
     for (size_t round = 0; round < ROUNDS; round++) {
-        size_t offset = rand_r(&seed) % 64;
-        size_t length = round < 100 ? round : rand_r(&seed) % (TABLE_BYTES - offset);
+        size_t offset = (size_t)nrand48(seed) % 64;
+        size_t length = round < 100 ? round : (size_t)nrand48(seed) % (TABLE_BYTES - offset);
         struct card_tally start = {{0xff, 0, values[round % COUNT_OF(values)]}, {round, 0, 7}};
         assert_all_scanners_count(cards + offset, length, start);
     }

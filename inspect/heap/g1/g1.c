@@ -58,14 +58,17 @@ static struct error *keep_outcome(struct g1 *g1, enum piece piece, struct error 
     return NULL;
 }
 
+struct card_values {
+    struct constant young;
+};
+
+static const struct need card_needs[] = {
+    NEED(struct card_values, young, "G1CardTable::g1_young_gen", "G1SATBCardTableModRefBS::g1_young_gen"),
+};
+
 static struct error *bind_card_table(struct jvm *jvm, struct card_table *table)
 {
-    struct card_values {
-        struct constant young;
-    } values = {0};
-    static const struct need needs[] = {
-        NEED(struct card_values, young, "G1CardTable::g1_young_gen", "G1SATBCardTableModRefBS::g1_young_gen"),
-    };
+    struct card_values values = {0};
     TRY(card_table_find(jvm, table));
     /* From JDK 26 two tables take the place of the card queues, and no card is young. */
     if (!layout_exports_type(jvm->layout, "G1DirtyCardQueue") &&
@@ -73,7 +76,7 @@ static struct error *bind_card_table(struct jvm *jvm, struct card_table *table)
         table->second_bytes = card_table_find_second(jvm, table);
     if (table->second_bytes)
         return NULL;
-    TRY(LAYOUT_BIND(jvm->layout, needs, &values));
+    TRY(LAYOUT_BIND(jvm->layout, card_needs, &values));
     table->has_young = true;
     table->young = (uint8_t)values.young.value;
     return NULL;
@@ -142,8 +145,8 @@ static struct error *read_heap(void *state, struct snapshot *snapshot)
 static struct error *read_card_states(const struct g1 *g1, struct address_range detail,
                                       struct snapshot *snapshot, struct cards **cards)
 {
-    return IF_BOUND(g1, PIECE_CARD_TABLE,
-                    card_table_read(g1->jvm->target, &g1->card_table, detail, snapshot, cards));
+    TRY(IF_BOUND(g1, PIECE_CARD_TABLE, NULL));
+    return card_table_read(g1->jvm->target, &g1->card_table, detail, snapshot, cards);
 }
 
 static struct error *read_cards(void *state, struct address_range detail, struct snapshot *snapshot)

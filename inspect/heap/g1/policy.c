@@ -48,7 +48,7 @@ void policy_facts_init(const struct flag_table *flags, struct policy_facts *fact
         .phases.pause_ms = NAN,
         .work = {UNKNOWN, UNKNOWN, NAN, NAN, NAN},
         .pause_goal_ms = flag_real(flags, "MaxGCPauseMillis", NAN),
-        .refinement = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN},
+        .refinement = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, false},
         .model = {.pending_cards = UNKNOWN,
                   .tenuring_threshold = UNKNOWN,
                   .young_target_regions = UNKNOWN,
