@@ -22,7 +22,8 @@ struct error {
     const char *message;
 };
 
-MUST_CHECK struct error *error_new(enum error_kind kind, const char *format, ...) PRINTF_LIKE(2, 3);
+MUST_CHECK struct error *error_new(enum error_kind kind, const char *format, ...) PRINTF_LIKE(2, 3)
+    __attribute__((returns_nonnull));
 /* "MESSAGE: No such file or directory" */
 MUST_CHECK struct error *error_system(int errnum, const char *format, ...) PRINTF_LIKE(2, 3);
 MUST_CHECK struct error *error_fault(uint64_t address, const char *format, ...) PRINTF_LIKE(2, 3);

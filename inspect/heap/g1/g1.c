@@ -145,8 +145,8 @@ static struct error *read_heap(void *state, struct snapshot *snapshot)
 static struct error *read_card_states(const struct g1 *g1, struct address_range detail,
                                       struct snapshot *snapshot, struct cards **cards)
 {
-    TRY(IF_BOUND(g1, PIECE_CARD_TABLE, NULL));
-    return card_table_read(g1->jvm->target, &g1->card_table, detail, snapshot, cards);
+    return IF_BOUND(g1, PIECE_CARD_TABLE,
+                    card_table_read(g1->jvm->target, &g1->card_table, detail, snapshot, cards));
 }
 
 static struct error *read_cards(void *state, struct address_range detail, struct snapshot *snapshot)
