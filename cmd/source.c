@@ -97,6 +97,7 @@ struct error *run_snapshot_report(struct invocation *invocation, unsigned parts,
     struct sheet sheet = {.arena = snapshot->arena};
     if (source->recording)
         recorded_source_describe(source, &sheet);
+    /* cppcheck-suppress returnDanglingLifetime ; it takes the call for an initialiser */
     TRY(build(invocation, snapshot, &sheet));
     return invocation_print(invocation, snapshot, &sheet);
 }

@@ -40,13 +40,14 @@ static void read_dynamic(const struct memory_source *memory, uint64_t address, s
 static void add_load_segment(const Elf64_Phdr *segment, struct address_range range, struct loaded_elf *elf)
 {
     elf->end = max_u64(elf->end, range.end);
-    /* A tool that edits the library's paths may append a writable segment far from the data. */
-    bool adjoins = range.start - elf->writable.end < 4 * MIB && segment->p_memsz > segment->p_filesz;
-    if ((segment->p_flags & PF_W) && !elf->writable.start)
-        elf->writable = range;
-    else if ((segment->p_flags & PF_W) && adjoins)
+    if (!(segment->p_flags & PF_W))
+        return;
+    /* Some linkers give RELRO and .bss a segment each; a tool that edits paths adds a small one of its own.
+     */
+    bool has_bss = segment->p_memsz > segment->p_filesz;
+    if (elf->writable.start && has_bss && range.start - elf->writable.end < 4 * MIB)
         elf->writable.end = range.end;
-    else if ((segment->p_flags & PF_W) && segment->p_memsz > elf->writable.end - elf->writable.start)
+    else if (segment->p_memsz > elf->writable.end - elf->writable.start)
         elf->writable = range;
 }
 

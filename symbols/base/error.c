@@ -4,6 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#undef error_new
+#undef error_system
+#undef error_fault
+#undef error_no_memory
+
 static const struct error out_of_memory = {
     .kind = ERROR_NO_MEMORY,
     .message = "out of memory; free some, or run on a core on a larger machine",

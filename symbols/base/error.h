@@ -22,17 +22,30 @@ struct error {
     const char *message;
 };
 
-MUST_CHECK struct error *error_new(enum error_kind kind, const char *format, ...) PRINTF_LIKE(2, 3)
-    __attribute__((returns_nonnull));
+MUST_CHECK struct error *error_new(enum error_kind kind, const char *format, ...) PRINTF_LIKE(2, 3);
 /* "MESSAGE: No such file or directory" */
 MUST_CHECK struct error *error_system(int errnum, const char *format, ...) PRINTF_LIKE(2, 3);
 MUST_CHECK struct error *error_fault(uint64_t address, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Consumes `cause` and gives "CONTEXT: cause" of the same kind. NULL stays NULL. */
 MUST_CHECK struct error *error_wrap(struct error *cause, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Never allocates. */
-MUST_CHECK struct error *error_no_memory(void) __attribute__((returns_nonnull));
+MUST_CHECK struct error *error_no_memory(void);
 void error_destroy(struct error *error);
 DEFINE_CLEANUP(error, error_destroy)
+
+/* The analyzer ignores returns_nonnull, and would follow paths on which making an error succeeds. */
+#ifdef __clang_analyzer__
+static inline struct error *certain_error(struct error *error)
+{
+    if (!error)
+        __builtin_unreachable();
+    return error;
+}
+#define error_new(...) certain_error(error_new(__VA_ARGS__))
+#define error_system(...) certain_error(error_system(__VA_ARGS__))
+#define error_fault(...) certain_error(error_fault(__VA_ARGS__))
+#define error_no_memory() certain_error(error_no_memory())
+#endif
 
 /* True for the errors that end a command, rather than make one figure unavailable. */
 bool error_is_fatal(const struct error *error);

@@ -1,4 +1,4 @@
-"""A replayed full cycle against the JVM's own, on every collector that slides objects."""
+"""A replayed full cycle against the JVM's own, on the collectors that slide."""
 
 import class_histogram
 import pytest
