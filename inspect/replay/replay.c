@@ -182,6 +182,8 @@ struct error *replay_run(const struct replay_input *input, const struct replay_r
     __attribute__((cleanup(marking_cache_free))) struct marking_cache own_cache = {0};
     if (!cache)
         cache = &own_cache;
+    if (request->last_resort)
+        return run_once(input, request, cache, true, replay);
     AUTO(replay) *ordinary = NULL;
     TRY(run_once(input, request, cache, false, &ordinary));
     /* Before it throws an OutOfMemoryError, the JVM tries once more and spares nothing. */

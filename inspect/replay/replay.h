@@ -35,6 +35,7 @@ struct replay_request {
     struct nulled_fields without;
     uint64_t allocate; /* 0 for no such question */
     bool verify;
+    bool last_resort; /* for a full cycle: go straight to the one that precedes an OutOfMemoryError */
 };
 
 /* The usage errors that replay_run would give, found before any object is read. */
