@@ -59,6 +59,7 @@ struct table {
     const char *if_empty; /* what text says instead of an empty table; NULL for nothing at all */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): legends are short */
 struct map_legend {
     char letter;
     enum paint paint;

@@ -41,9 +41,13 @@ struct g1 {
     bool liveness_holds;
 };
 
+static struct error *why_unbound(const struct g1 *g1, enum piece piece)
+{
+    return error_new(ERROR_LAYOUT, "%s", g1->unbound[piece]);
+}
+
 /* Evaluates to the error of `call`, or to the one that was kept when its piece was bound. */
-#define IF_BOUND(g1, piece, call) \
-    ((g1)->unbound[piece] ? error_new(ERROR_LAYOUT, "%s", (g1)->unbound[piece]) : (call))
+#define IF_BOUND(g1, piece, call) ((g1)->unbound[piece] ? why_unbound(g1, piece) : (call))
 
 static bool detect(const struct jvm *jvm)
 {
@@ -142,18 +146,13 @@ static struct error *read_heap(void *state, struct snapshot *snapshot)
     return NULL;
 }
 
-static struct error *read_card_states(const struct g1 *g1, struct address_range detail,
-                                      struct snapshot *snapshot, struct cards **cards)
-{
-    return IF_BOUND(g1, PIECE_CARD_TABLE,
-                    card_table_read(g1->jvm->target, &g1->card_table, detail, snapshot, cards));
-}
-
 static struct error *read_cards(void *state, struct address_range detail, struct snapshot *snapshot)
 {
     const struct g1 *g1 = state;
     struct cards *cards = NULL;
-    TRY(read_card_states(g1, detail, snapshot, &cards));
+    if (g1->unbound[PIECE_CARD_TABLE])
+        return why_unbound(g1, PIECE_CARD_TABLE);
+    TRY(card_table_read(g1->jvm->target, &g1->card_table, detail, snapshot, &cards));
     cards->remembered_unit = "cards";
     TRY(notes_absorb(
         &snapshot->notes, "hot cards",
@@ -169,8 +168,10 @@ static struct error *read_cards(void *state, struct address_range detail, struct
 static struct error *count_pending_cards(const struct g1 *g1, struct snapshot *snapshot, uint64_t *pending)
 {
     struct cards *cards = snapshot->cards;
+    if (g1->unbound[PIECE_CARD_TABLE])
+        return why_unbound(g1, PIECE_CARD_TABLE);
     if (!cards)
-        TRY(read_card_states(g1, (struct address_range){0}, snapshot, &cards));
+        TRY(card_table_read(g1->jvm->target, &g1->card_table, (struct address_range){0}, snapshot, &cards));
     *pending = cards->dirty;
     return NULL;
 }
