@@ -1,6 +1,7 @@
 /* A core's headers, and what to say when it lacks something. */
 #include "inspect/target/core.h"
 
+#include "inspect/target/archive_file.h"
 #include "symbols/base/text.h"
 
 #include <errno.h>
@@ -172,6 +173,9 @@ void core_close(struct core *core)
     elf_end(core->elf);
     if (core->bytes)
         munmap(core->bytes, core->size);
+    VECTOR_EACH(archive, &core->archives)
+        munmap((void *)archive->data, archive->size);
+    vector_free(&core->archives);
     vector_free(&core->loads);
     vector_free(&core->files);
     vector_free(&core->threads);
@@ -188,6 +192,11 @@ static struct error *explain_omission(const struct target *target, const struct 
     if (is_library && target->library.file_problem)
         return error_fault(address, "the core leaves out 0x%" PRIx64 ", a part of %s: %s", address,
                            path_leaf(path), target->library.file_problem);
+    if (is_archive(segment))
+        return error_fault(address,
+                           "the core leaves out 0x%" PRIx64 ", a part of %s; give the JDK home that holds "
+                           "that very file with --jdk PATH, or its root with --sysroot DIR",
+                           address, path);
     return error_fault(address,
                        "the core leaves out 0x%" PRIx64 ", a part of %s; take another with 0x3f in "
                        "/proc/PID/coredump_filter, or with `gcatlas capture`",

@@ -21,6 +21,7 @@ struct core {
     VECTOR(Elf64_Phdr) loads;         /* by rising address */
     VECTOR(struct mapped_file) files; /* by rising address; empty if the note is absent */
     VECTOR(struct native_thread) threads;
+    VECTOR(struct bytes) archives; /* mapped, to fill what the core left out */
     bool notes_are_cut;
     struct capture_header capture; /* its version is 0 unless we wrote this core */
     struct bytes saved_symbols, saved_types;

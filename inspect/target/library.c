@@ -1,4 +1,5 @@
 /* Finds a library among a target's segments by what it exports, whatever its file is called. */
+#include "inspect/target/archive_file.h"
 #include "inspect/target/core.h"
 #include "inspect/target/library_file.h"
 #include "inspect/target/same_build.h"
@@ -163,6 +164,8 @@ static struct error *find_library(struct target *target, struct wanted wanted)
         TRY(fill_from_library(target, library->file, base));
     if (!exports_in_memory(target, base, wanted.export_name) || !holds_variables(target, wanted.export_name))
         return explain_absence(target, wanted);
+    if (target->core)
+        TRY(fill_from_archives(target));
     if (search.other_build && (!library->file || target->options.library_hint))
         notes_warn(target->notes, "%s is a different build from the one that %s loaded, and is ignored",
                    search.other_build, target->facts.name);

@@ -107,6 +107,7 @@ static struct error *find_running_task(struct target *target)
 
 static struct error *describe_process(struct target *target, pid_t id)
 {
+    TRY(proc_require_own());
     struct proc_status status;
     if (id <= 0 || !proc_read_status(id, &status))
         return error_new(ERROR_FAILED, "no such process: %d; `gcatlas ps` lists the JVMs that run here", id);

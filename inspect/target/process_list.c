@@ -108,9 +108,8 @@ struct error *process_list_find(const char *soname, const char *thread_name, str
                                 struct process_list *list)
 {
     AUTO_VECTOR struct id_list pids = {0};
+    TRY(proc_require_own());
     TRY(proc_list_processes(&pids));
-    if (!pids.count)
-        return error_new(ERROR_FAILED, "/proc shows no processes; mount it with `mount -t proc proc /proc`");
     VECTOR_EACH(pid, &pids) {
         struct proc_status status;
         bool may_look = false;

@@ -29,6 +29,16 @@ ssize_t proc_read(pid_t id, const char *name, char *buffer, size_t size)
     return read_text(fd, buffer, size);
 }
 
+struct error *proc_require_own(void)
+{
+    char self[16] = {0};
+    if (readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid())
+        return NULL;
+    return error_new(ERROR_FAILED,
+                     "/proc is not mounted, or is that of another pid namespace; mount ours with "
+                     "`mount -t proc proc /proc`, or give nsenter both -p and -m");
+}
+
 /* `key` starts with a newline, which the kernel escapes in the one value that a process chooses. */
 static const char *status_value(const char *text, const char *key)
 {

@@ -12,6 +12,9 @@ struct proc_status {
     uint64_t threads, resident_bytes, capabilities;
 };
 
+/* Fails unless /proc is there and its pids are those that our system calls take. */
+MUST_CHECK struct error *proc_require_own(void);
+
 /* Takes a process or a thread id. False, with errno set, if there is none. */
 bool proc_read_status(pid_t id, struct proc_status *status);
 

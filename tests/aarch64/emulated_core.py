@@ -57,6 +57,7 @@ def test_aarch64_core():
     libjvm = next(
         p for p in root.glob("usr/lib/jvm/java-*-openjdk-*/lib/server/libjvm.so")
     )
+    libjvm = libjvm.resolve()
     home = libjvm.parents[2]
     feature = int(home.name.split("-")[1])
     jdk = Jdk("aarch64", feature, str(feature), home, libjvm)

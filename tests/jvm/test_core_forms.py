@@ -114,6 +114,24 @@ def test_omitted_pages_come_only_from_the_same_build(jdk, work):
         assert answers(core, "--sysroot", root) == right
 
 
+@pytest.mark.jdks(17, 25)
+def test_omitted_class_archive_comes_only_from_the_same_file(jdk, work):
+    own = private_jdk(jdk, work / "jdk")
+    archive = own.libjvm.with_name("classes.jsa")
+    if not archive.exists():
+        raise Unavailable("this JDK has no class-data archive")
+    archive.unlink()
+    shutil.copy(jdk.libjvm.with_name(archive.name), archive)
+    with counted(own, [*FILE_BITS_OFF, "-XX:ArchiveRelocationMode=0"]) as jvm:
+        live = answers(jvm, names=["histogram"])
+        core = jvm.abort()
+        assert answers(core, names=["histogram"]) == live
+        shutil.copy(jdk.libjvm.with_name("classes_nocoops.jsa"), archive)
+        complaint = gcatlas("histogram", core, status=(1, 3)).stderr
+        assert str(archive) in complaint and "--jdk" in complaint
+        assert answers(core, "--jdk", jdk.home, names=["histogram"]) == live
+
+
 @pytest.mark.jdks(8)
 def test_a_library_that_differs_only_past_its_first_page_is_refused(jdk, work):
     own = private_jdk(jdk, work / "jdk")
@@ -139,6 +157,7 @@ def test_a_default_core_alone_is_enough(jdk, work):
         core = jvm.abort()
         main = ("regions", "cards", "metaspace", "histogram")
         right = answers(core, names=main)
+        right["metaspace"]["metaspace"]["gc_threshold"] = None  # only .symtab has it
         own.libjvm.unlink()
         assert_reads(core, partly=True)
         assert answers(core, names=main) == right

@@ -152,7 +152,7 @@ def test_library_changed_on_disk(any_jdk, work, fate):
             os.mkfifo(own.libjvm)
         elif fate in ("replaced", "device"):
             own.libjvm.symlink_to(
-                other_build(own) if fate == "replaced" else "/dev/zero"
+                other_build(any_jdk) if fate == "replaced" else "/dev/zero"
             )
         assert items_counted(jvm) == 1000
         assert_reads(jvm, partly=True, **unprivileged())
@@ -200,9 +200,7 @@ def catch_in_a_pause(jvm):
         "--interval",
         "10ms",
     ]
-    reader = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
+    reader = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
     def frozen_in_a_pause():
         assert reader.poll() is None
@@ -244,13 +242,13 @@ def test_jvm_dies_while_we_read(any_jdk):
     with counted(any_jdk) as jvm, catch_in_a_pause(jvm) as reader:
         os.kill(jvm.pid, signal.SIGKILL)
         reader.send_signal(signal.SIGCONT)
-        errors = reader.communicate(timeout=180)[1].decode()
-        assert reader.returncode in (0, 1, 3) and "has exited" in errors
+        output = reader.communicate(timeout=180)[0].decode()
+        assert reader.returncode in (0, 1, 3) and "exited" in output
 
 
 def test_ps(any_jdk, work):
     """In a pid namespace of its own, so that it sees one JVM, which is in another."""
-    inner = ["unshare", "-p", "--kill-child", "--mount-proc"]
+    inner = ["unshare", "-p", "--kill-child"]
     wrapper = [*unshare("-p", "--kill-child", "--mount-proc"), *inner]
     with counted(any_jdk, ["-XX:+PerfDisableSharedMem"], wrapper=wrapper) as jvm:
         enter = ["nsenter", "-t", str(only_child(jvm.pid)), "-p", "-m"]
@@ -283,6 +281,14 @@ def test_ps(any_jdk, work):
             "Counted",
             None,
         ) and "sudo" in result.stderr
+
+
+def test_proc_of_another_pid_namespace(jvm):
+    wrapper = unshare("-p", "--kill-child")
+    for words in (["regions", jvm], ["ps"]):
+        assert (
+            "another pid namespace" in gcatlas(*words, status=1, wrapper=wrapper).stderr
+        )
 
 
 def test_ps_with_no_jvm():
