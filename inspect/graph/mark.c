@@ -7,7 +7,13 @@ enum {
     ROOTS_AT_A_TIME = 256,
     FEWEST_POOL_TASKS = 256,
     MOST_POOL_TASKS = 1 << 20,
+    WORDS_AT_A_TIME = 4096,
     WORDS_BETWEEN_DRAINS = 64,
+    /* Rounds that may put far references off however little they mark, so that a tree can fan out. */
+    FREE_ROUNDS = 40,
+    BITS_SWEPT_PER_OBJECT = 4096, /* what a later round must mark to be worth its sweep */
+    NEAR_BYTES = 1 << 20,
+    SMALL_HEAP_BYTES = 8 << 20,
     OBJECTS_BETWEEN_DRAINS = 1024,
 };
 
@@ -17,8 +23,8 @@ struct round {
     const struct root *roots;
     size_t root_count;
     const struct address_list *weak; /* may be NULL */
-    bool from_loaders, from_uncollected, from_overflow;
-    atomic_size_t next_root, next_span;
+    bool from_loaders, from_uncollected, from_pending;
+    atomic_size_t next_root, next_span, next_word;
     atomic_bool out_of_memory;
 };
 
@@ -44,18 +50,24 @@ static struct error *marking_create(const struct objects *objects, struct markin
     return bitmap_create(objects->image.bit_count, &result->live);
 }
 
-static void seed_from_overflow(struct tracer *tracer, const struct bitmap *overflow,
-                               const struct image_span *span)
+static void seed_from_pending(struct tracer *tracer, const struct trace *trace, size_t first, size_t end)
 {
-    for (uint64_t word = span->first_bit / 64; word < span[1].first_bit / 64; word++) {
-        /* Writing to a word that is already zero would make its page private. */
-        if (__atomic_load_n(&overflow->words[word], __ATOMIC_RELAXED))
-            for (uint64_t bits = __atomic_exchange_n(&overflow->words[word], 0, __ATOMIC_RELAXED); bits;
-                 bits &= bits - 1)
-                tracer_add(tracer, span_address(span, word * 64 + (uint64_t)__builtin_ctzll(bits)));
-        if (word % WORDS_BETWEEN_DRAINS == 0)
+    uint64_t *words = trace->pool.pending.words;
+    const struct image_span *span = image_span_of_bit(&trace->objects->image, first * 64);
+    unsigned taken = 0;
+    /* A bit that is set meanwhile may be missed, but whoever sets it asks for another round. */
+    for (size_t word = first; (word = words_skip_zeros(words, word, end)) < end; word++) {
+        while (word * 64 >= span[1].first_bit)
+            span++;
+        uint64_t bits = __atomic_exchange_n(&words[word], 0, __ATOMIC_RELAXED);
+        bits &= ~__atomic_load_n(&trace->marking->live.words[word], __ATOMIC_RELAXED);
+        for (; bits; bits &= bits - 1)
+            tracer_add(tracer, span_address(span, word * 64 + (uint64_t)__builtin_ctzll(bits)));
+        if (++taken % WORDS_BETWEEN_DRAINS == 0)
             tracer_drain(tracer);
     }
+    if (taken)
+        tracer_drain(tracer);
 }
 
 static void seed_from_objects(struct tracer *tracer, struct trace *trace, const struct image_span *span)
@@ -99,27 +111,14 @@ static void run_tracer(void *context, unsigned worker)
             tracer_add(tracer, round->roots[i].object);
         tracer_drain(tracer);
     }
-    for (size_t i;
-         (round->from_overflow || round->from_uncollected) && (i = round->next_span++) < image->span_count;)
-        if (round->from_overflow)
-            seed_from_overflow(tracer, &trace->pool.overflow, &image->spans[i]);
-        else if (!trace->options->collected[image->spans[i].position])
+    for (size_t i; round->from_uncollected && (i = round->next_span++) < image->span_count;)
+        if (!trace->options->collected[image->spans[i].position])
             seed_from_objects(tracer, trace, &image->spans[i]);
+    size_t words = round->from_pending ? image->bit_count / 64 : 0;
+    for (size_t i;
+         !trace->pool.stopped && (i = atomic_fetch_add(&round->next_word, WORDS_AT_A_TIME)) < words;)
+        seed_from_pending(tracer, trace, i, min_u64(i + WORDS_AT_A_TIME, words));
     tracer_finish(tracer);
-}
-
-/* Marks all that the round's seeds lead to, with more rounds for what did not fit in the pool. */
-static struct error *run_rounds(struct round *round, unsigned threads)
-{
-    struct mark_pool *pool = &round->trace->pool;
-    do {
-        pool->overflowed = false;
-        parallel_run(threads, run_tracer, round);
-        if (round->out_of_memory || pool->out_of_memory)
-            return error_no_memory();
-        *round = (struct round){.trace = round->trace, .from_overflow = true};
-    } while (pool->overflowed && !pool->stopped);
-    return NULL;
 }
 
 static struct tally marked_so_far(const struct trace *trace)
@@ -128,6 +127,30 @@ static struct tally marked_so_far(const struct trace *trace)
     for (size_t i = 0; i < trace->objects->classes.count; i++)
         tally_add(&total, trace->marking->by_class[i]);
     return total;
+}
+
+/*
+ * Marks all that the round's seeds lead to. Once sweeps stop paying, as on a long list in random order,
+ * nothing more is put off.
+ */
+static struct error *run_rounds(struct round *round, unsigned threads)
+{
+    struct trace *trace = round->trace;
+    const struct image *image = &trace->objects->image;
+    bool sweeps_pay = image->bytes > SMALL_HEAP_BYTES;
+    unsigned rounds = 0;
+    do {
+        uint64_t before = marked_so_far(trace).objects;
+        trace->reach = sweeps_pay ? NEAR_BYTES : MAX_HEAP_BYTES;
+        trace->pool.has_pending = false;
+        parallel_run(threads, run_tracer, round);
+        if (round->out_of_memory || trace->pool.out_of_memory)
+            return error_no_memory();
+        sweeps_pay &= ++rounds < FREE_ROUNDS ||
+                      marked_so_far(trace).objects - before > image->bit_count / BITS_SWEPT_PER_OBJECT;
+        *round = (struct round){.trace = trace, .from_pending = true};
+    } while (trace->pool.has_pending && !trace->pool.stopped);
+    return NULL;
 }
 
 static struct error *trace_roots(struct trace *trace, const struct roots *roots, unsigned threads)
@@ -200,7 +223,7 @@ struct error *mark(const struct objects *objects, const struct roots *roots,
 
     struct trace trace = {objects, options, has_nulled_field, result, .progress = crew->progress};
     size_t pool_limit = min_u64(FEWEST_POOL_TASKS + objects->image.bytes / KIB, MOST_POOL_TASKS);
-    TRY(mark_pool_init(&trace.pool, &objects->image, &result->live, pool_limit));
+    TRY(mark_pool_init(&trace.pool, &objects->image, pool_limit));
     progress_begin(crew->progress, "marking", objects->image.bytes);
     AUTO(error) *error = trace_roots(&trace, roots, crew->threads);
     mark_pool_free(&trace.pool);

@@ -2,23 +2,22 @@
 
 #include <string.h>
 
-struct error *mark_pool_init(struct mark_pool *pool, const struct image *image, const struct bitmap *live,
-                             size_t limit)
+struct error *mark_pool_init(struct mark_pool *pool, const struct image *image, size_t limit)
 {
     *pool = (struct mark_pool){
         .image = image,
-        .live = live,
+
         .limit = limit,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    return bitmap_create(image->bit_count, &pool->overflow);
+    return bitmap_create(image->bit_count, &pool->pending);
 }
 
 void mark_pool_free(struct mark_pool *pool)
 {
     vector_free(&pool->tasks);
-    bitmap_free(&pool->overflow);
+    bitmap_free(&pool->pending);
 }
 
 void mark_pool_join(struct mark_pool *pool)
@@ -29,13 +28,13 @@ void mark_pool_join(struct mark_pool *pool)
 }
 
 /* False for a task that the bitmap cannot stand for. */
-static bool overflow(struct mark_pool *pool, uint64_t task)
+static bool put_off(struct mark_pool *pool, uint64_t task)
 {
-    uint64_t address = pool->image->start + task;
+    uint64_t address = pool->image->start + (task & ~TASK_IS_FAR);
     const struct image_span *span =
         task >> SLICE_SHIFT || task % 8 ? NULL : image_span_at(pool->image, address);
-    if (span && !bitmap_test(pool->live, span_bit(span, address)))
-        pool->overflowed |= bitmap_claim(&pool->overflow, span_bit(span, address));
+    if (span && bitmap_claim(&pool->pending, span_bit(span, address)))
+        pool->has_pending = true;
     return span;
 }
 
@@ -43,7 +42,7 @@ void mark_pool_give(struct mark_pool *pool, const uint64_t *tasks, size_t count)
 {
     pthread_mutex_lock(&pool->lock);
     for (size_t i = 0; i < count && !pool->out_of_memory; i++)
-        if (pool->tasks.count < pool->limit || !overflow(pool, tasks[i]))
+        if (pool->tasks.count < pool->limit || !put_off(pool, tasks[i]))
             pool->out_of_memory = !succeeded(vector_push(&pool->tasks, tasks[i]));
     if (pool->out_of_memory)
         pool->stopped = true;

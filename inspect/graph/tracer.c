@@ -27,7 +27,7 @@ struct tracer {
 
 /* An object whose header and mark bit are on their way into the processor's cache. */
 struct queued {
-    const struct image_span *span;
+    const struct image_span *span; /* NULL for one that is put off: `offset` is then its bit */
     uint64_t offset;
 };
 
@@ -84,11 +84,11 @@ void tracer_add_references(struct tracer *tracer, const struct object *object)
     }
 }
 
-static ALWAYS_INLINE bool claim(const struct bitmap *live, uint64_t bit, bool alone)
+static ALWAYS_INLINE bool claim(const struct bitmap *bitmap, uint64_t bit, bool alone)
 {
     if (!alone)
-        return bitmap_claim(live, bit);
-    bitmap_set(live, bit);
+        return bitmap_claim(bitmap, bit);
+    bitmap_set(bitmap, bit);
     return true;
 }
 
@@ -135,7 +135,10 @@ struct loop {
     const struct objects *objects;
     struct image image;
     struct object_format format;
-    struct bitmap live;
+    struct bitmap live, pending;
+    uint64_t reach;
+    uint64_t near_from;            /* the lowest address within reach of the object being scanned */
+    const struct image_span *span; /* of the last task that was not put off */
     uint64_t *top;
     bool narrow; /* references are compressed */
     bool plain;  /* no colours, forwarding, rounding up, doubts or regions left out */
@@ -151,7 +154,8 @@ static ALWAYS_INLINE void push_slot(struct loop *loop, const uint8_t *slot)
         raw = address;
     }
     /* Written either way, and kept only if it is not null: that branch would often be mispredicted. */
-    *loop->top = min_u64(address - loop->image.start, loop->image.length);
+    *loop->top = min_u64(address - loop->image.start, loop->image.length) |
+                 (address - loop->near_from > 2 * loop->reach ? TASK_IS_FAR : 0);
     loop->top += raw != 0;
 }
 
@@ -181,6 +185,7 @@ static ALWAYS_INLINE void push_slice(struct loop *loop, uint64_t task)
     for (uint64_t log = task >> SLICE_SHIFT; log-- > SLICE_LOG;)
         *loop->top++ = log << SLICE_SHIFT | (distance + ((loop->narrow ? (uint64_t)4 : 8) << log));
     uint64_t address = loop->image.start + distance;
+    loop->near_from = address - loop->reach;
     push_elements(loop, span_bytes(image_span_at(&loop->image, address), address), 1 << SLICE_LOG);
 }
 
@@ -205,7 +210,7 @@ static ALWAYS_INLINE uint64_t visit(struct loop *loop, struct queued item)
     const uint8_t *bytes = item.span->bytes + item.offset;
     uint64_t room = item.span->end - item.span->start - item.offset, size = UNKNOWN;
     struct cached_class *entry = NULL;
-    if (__builtin_expect(room >= 24 && item.offset % 8 == 0, 1)) {
+    if (__builtin_expect(room >= 24, 1)) {
         uint64_t key = header_class_key(&loop->format, bytes);
         entry = class_cache_entry(tracer->cache, key);
         uint64_t length = load_u32(bytes + loop->format.array_length_offset);
@@ -227,6 +232,7 @@ static ALWAYS_INLINE uint64_t visit(struct loop *loop, struct queued item)
     tally_add(&entry->tally, (struct tally){1, size});
     uint64_t footprint = loop->plain ? size : footprint_in_span(loop->objects, item.span, size);
     tally_add(&tracer->by_span[item.span - loop->image.spans], (struct tally){1, footprint});
+    loop->near_from = item.span->start + item.offset - loop->reach;
     if (entry->shape == SHAPE_ELEMENTS)
         push_array(loop, item, entry);
     else if (entry->shape == SHAPE_SLOTS)
@@ -251,24 +257,60 @@ static void check_in(struct tracer *tracer, uint64_t bytes)
         give_half(tracer);
 }
 
+/* Starts the fetches for the task on top of the stack. False if it stands for no object. */
+static ALWAYS_INLINE bool pop(struct loop *loop, struct queued *item)
+{
+    uint64_t task = *--loop->top, address = loop->image.start + (task & ~TASK_IS_FAR);
+    if (__builtin_expect(task >> SLICE_SHIFT, 0)) {
+        push_slice(loop, task);
+        return false;
+    }
+    bool is_far = task & TASK_IS_FAR;
+    const struct image_span *span = loop->span;
+    if (is_far || address < span->start || address >= span->end)
+        span = image_span_at(&loop->image, address);
+    if (__builtin_expect(!span || address % 8, 0)) {
+        loop->tracer->broken_references++;
+        return false;
+    }
+    uint64_t bit = span_bit(span, address);
+    if (is_far) {
+        __builtin_prefetch(&loop->pending.words[bit / 64], 1);
+        *item = (struct queued){NULL, bit};
+    } else {
+        __builtin_prefetch(span_bytes(span, address) + 8);
+        __builtin_prefetch(&loop->live.words[bit / 64]);
+        *item = (struct queued){span, address - span->start};
+        loop->span = span;
+    }
+    return true;
+}
+
 /*
  * Tasks pass from the stack through a short queue, and are prefetched as they enter it. The mark bit is
  * tested only as they leave, so that the wait for the bitmap is hidden too.
  */
 static ALWAYS_INLINE void drain(struct tracer *tracer, bool narrow, bool plain)
 {
-    const struct objects *objects = tracer->trace->objects;
-    struct loop loop = {tracer,
-                        objects,
-                        objects->image,
-                        objects->format,
-                        tracer->trace->marking->live,
-                        tracer->stack + tracer->depth,
-                        narrow,
-                        plain};
-    struct queued queue[QUEUE_LENGTH];
+    struct trace *trace = tracer->trace;
+    const struct objects *objects = trace->objects;
+    struct loop loop = {
+        .tracer = tracer,
+        .objects = objects,
+        .image = objects->image,
+        .format = objects->format,
+        .live = trace->marking->live,
+        .pending = trace->pool.pending,
+        .reach = trace->reach,
+        .span = objects->image.spans,
+        .top = tracer->stack + tracer->depth,
+        .narrow = narrow,
+        .plain = plain,
+    };
+    struct queued queue[QUEUE_LENGTH] = {0};
     unsigned head = 0, tail = 0, steps = 0;
     uint64_t bytes = 0;
+    bool put_off = false;
     while (loop.top > tracer->stack || head != tail) {
         if (__builtin_expect(++steps % STEPS_BETWEEN_CHECKS == 0 || loop.top >= tracer->stack + STACK_TASKS,
                              0)) {
@@ -277,25 +319,18 @@ static ALWAYS_INLINE void drain(struct tracer *tracer, bool narrow, bool plain)
             loop.top = tracer->stack + tracer->depth;
             bytes = 0;
         }
-        if (loop.top > tracer->stack) {
-            uint64_t task = *--loop.top, address = loop.image.start + task;
-            const struct image_span *span = image_span_at(&loop.image, address);
-            if (__builtin_expect(!span, 0)) {
-                if (task >> SLICE_SHIFT)
-                    push_slice(&loop, task);
-                else
-                    tracer->broken_references++;
-                continue;
-            }
-            __builtin_prefetch(span_bytes(span, address) + 8);
-            __builtin_prefetch(&loop.live.words[span_bit(span, address) / 64]);
-            queue[tail++ % QUEUE_LENGTH] = (struct queued){span, address - span->start};
-            if (tail - head < QUEUE_LENGTH && loop.top > tracer->stack)
-                continue;
-        }
-        if (head != tail)
-            bytes += visit(&loop, queue[head++ % QUEUE_LENGTH]);
+        if (loop.top > tracer->stack)
+            tail += pop(&loop, &queue[tail % QUEUE_LENGTH]);
+        if (head == tail || (tail - head < QUEUE_LENGTH && loop.top > tracer->stack))
+            continue;
+        struct queued item = queue[head++ % QUEUE_LENGTH];
+        if (item.span)
+            bytes += visit(&loop, item);
+        else
+            put_off |= claim(&loop.pending, item.offset, trace->alone);
     }
+    if (put_off && !trace->pool.has_pending)
+        trace->pool.has_pending = true;
     tracer->depth = 0;
     check_in(tracer, bytes);
 }

@@ -12,6 +12,9 @@ struct trace {
     struct marking *marking;
     struct mark_pool pool;
     struct progress *progress;
+    /* References that lead further than this wait for a sweep by address, which spares the TLB and the disk.
+     */
+    uint64_t reach;
     bool alone;    /* there is one tracer, so bits need no atomic instructions */
     bool doubtful; /* it starts from objects that may be dead: check each reference, and forgive bad ones */
 };

@@ -18,6 +18,9 @@ struct error *bitmap_create(uint64_t bits, struct bitmap *bitmap)
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (words == MAP_FAILED)
         return error_no_memory();
+    /* Marking reaches all over a bitmap, and small pages would make most accesses miss the TLB. */
+    if (mapped_bytes(bits) >= 4 * MIB)
+        (void)madvise(words, mapped_bytes(bits), MADV_HUGEPAGE);
     *bitmap = (struct bitmap){words, bits};
     return NULL;
 }
