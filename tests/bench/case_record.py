@@ -16,6 +16,7 @@ def rows() -> Iterator[Row]:
         paused_ms = gcatlas_json("record", jvm, "-o", path, "--count", FRAMES)[
             "pause_ms"
         ]
+        frame_bytes = path.stat().st_size // FRAMES
         yield Row(
             "record, time stopped",
             "1% of the time",
@@ -25,5 +26,5 @@ def rows() -> Iterator[Row]:
             within=True,
             pause_ms=paused_ms / FRAMES,
             pause_aim_ms=10,
-            note=f"2,048 regions, 200 loaders; {path.stat().st_size // FRAMES:,} bytes a frame",
+            note=f"2,048 regions, 200 loaders; {frame_bytes:,} bytes a frame",
         )

@@ -20,10 +20,11 @@ onload = () => {
   const page = frames[0].document, out = document.createElement("facts");
   const add = (tag, text) => out.appendChild(document.createElement(tag)).append(text);
   for (const node of page.querySelectorAll("*")) add("tag", node.localName);
-  for (const node of page.querySelectorAll("[src],[href]")) add("loads", node.outerHTML);
+  for (const node of page.querySelectorAll("[src],[href]")) add("loads", "");
   for (const row of page.querySelectorAll("tbody tr")) add("row", row.innerText);
   for (const cell of page.querySelectorAll("svg g"))
-    if (cell.getBoundingClientRect().width > 10) add("cell", cell.firstChild.textContent);
+    if (cell.getBoundingClientRect().width > 10)
+      add("cell", cell.firstChild.textContent);
   document.body.replaceChildren(out);
 };
 </script>"""

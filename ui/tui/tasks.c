@@ -62,7 +62,7 @@ static void take_snapshot(struct browser *browser, struct job *job)
     browser->period_ms = browser->options->interval_ms;
     if (!browser->failure) {
         if (browser->options->may_slow_down)
-            browser->period_ms = fmax(browser->period_ms, PAUSE_SHARE * job->snapshot->pause_ms);
+            browser->period_ms *= fmax(1, ceil(PAUSE_SHARE * job->snapshot->pause_ms / browser->period_ms));
         browser->failure = timeline_add(&browser->timeline, TAKE(job->snapshot), job->frame);
         job->frame.packed = NULL;
     }

@@ -123,7 +123,9 @@ void draw_history_graph(const struct browser *browser, struct area area)
     draw_separator(pen);
     pen_text(pen, PAINT_FAINT, "c after a collection, F after a full one");
     pen_end_line(pen);
-    draw_stacks(pen, &graph, area.height - 1 - ROWS_UNDER_GRAPH);
+    /* An even number of rows puts a round figure half-way up. */
+    unsigned rows = area.height - 1 - ROWS_UNDER_GRAPH;
+    draw_stacks(pen, &graph, rows - rows % 2);
     draw_collections(pen, &graph);
     draw_cursor(pen, &graph);
 }

@@ -9,7 +9,7 @@ enum {
     FIGURE_COLUMNS = 50,
     DETAIL_ROWS = 4,
     SMALLEST_GRAPH = 7,
-    TALLEST_GRAPH = 14,
+    TALLEST_GRAPH = 15,
 };
 
 static struct error *build(const struct browser *browser, struct page *page)
