@@ -3,9 +3,14 @@
 #include "inspect/model/region_choice.h"
 #include "inspect/objects/census.h"
 #include "ui/report/histogram_sheet.h"
+#include "ui/report/object_sheet.h"
+#include "ui/report/owners_sheet.h"
+
+#include <string.h>
 
 enum {
-    MOST_INSTANCES = 50000
+    MOST_INSTANCES = 50000,
+    PARTS_WITH_OBJECTS = PART_CARDS | PART_POLICY | PART_METASPACE,
 };
 
 /* Without roots there are still classes and objects to show. */
@@ -15,14 +20,14 @@ static struct error *need_contents(struct browse_session *session, struct progre
         return NULL;
     struct invocation invocation = *session->invocation;
     invocation.progress = progress;
-    struct error *error = source_capture_contents(&invocation, session->source, PART_CARDS | PART_POLICY,
+    struct error *error = source_capture_contents(&invocation, session->source, PARTS_WITH_OBJECTS,
                                                   ROOTS_ALWAYS, &session->contents);
     if (!error || error->kind != ERROR_LAYOUT)
         return error;
     error_destroy(session->why_no_roots);
     session->why_no_roots = error;
-    return source_capture_contents(&invocation, session->source, PART_CARDS | PART_POLICY,
-                                   ROOTS_IF_NOT_WALKABLE, &session->contents);
+    return source_capture_contents(&invocation, session->source, PARTS_WITH_OBJECTS, ROOTS_IF_NOT_WALKABLE,
+                                   &session->contents);
 }
 
 static struct error *need_roots(const struct browse_session *session)
@@ -77,10 +82,15 @@ static struct error *answer_classes(struct browse_session *session, const struct
     histogram_sheet(&answer->sheet, histogram);
     struct link *links = ARENA_NEW(answer->arena, struct link, histogram->row_count);
     for (size_t i = 0; links && i < histogram->row_count; i++)
-        links[i] = (struct link){class_index(classes, class_named(classes, histogram->rows[i].name)),
+        links[i] = (struct link){class_index(classes, class_named(classes, histogram->rows[i].name)), UNKNOWN,
                                  histogram->rows[i].name};
     answer->links = links;
     return NULL;
+}
+
+static struct link link_to_object(uint64_t address)
+{
+    return (struct link){.subject = UNKNOWN, .object = address};
 }
 
 static void describe_kept_instance(const void *context, size_t index, struct instance *instance,
@@ -101,7 +111,7 @@ static struct error *keep_instances(struct instance_list *list, size_t count, st
         char scratch[MAX_NAME_BYTES];
         list->describe(list->context, i, &kept[i], scratch, sizeof scratch);
         kept[i].text = kept[i].text ? arena_text(answer->arena, kept[i].text) : NULL;
-        links[i] = (struct link){.subject = kept[i].address};
+        links[i] = link_to_object(kept[i].address);
     }
     list->describe = describe_kept_instance;
     list->context = kept;
@@ -130,6 +140,66 @@ static struct error *answer_instances(struct browse_session *session, const stru
         item->table.row_count = min_u64(item->table.row_count, count);
     if (count < list->count)
         sheet_line(&answer->sheet, PAINT_PLAIN, "  The largest %s are listed.", format_count(count).text);
+    return NULL;
+}
+
+static struct error *need_ownership(struct browse_session *session)
+{
+    TRY(need_roots(session));
+    struct ownership_input input = heap_contents_ownership_input(session->contents, session->invocation);
+    return session->ownership ? NULL : ownership_create(&input, &session->ownership);
+}
+
+static struct error *answer_owners(struct browse_session *session, const struct question *question,
+                                   struct answer *answer)
+{
+    struct holding_list *list = ARENA_NEW(answer->arena, struct holding_list, 1);
+    if (!list)
+        return error_no_memory();
+    TRY(need_ownership(session));
+    TRY(ownership_holdings(session->ownership, question->subject, answer->arena, list));
+    holdings_sheet(&answer->sheet, list);
+    struct link *links = ARENA_NEW(answer->arena, struct link, list->count);
+    for (size_t i = 0; links && i < list->count; i++)
+        links[i] = (struct link){list->links[i], list->items[i].address, list->items[i].name};
+    answer->links = links;
+    return NULL;
+}
+
+/* One table of the object's sheet, as the main table, with a link for each row. */
+static void answer_references(const struct object_view *view, bool outwards, struct answer *answer)
+{
+    struct sheet whole = {.arena = answer->arena};
+    object_sheet(&whole, view);
+    struct table table = {0};
+    for (const struct sheet_item *item = whole.first; item; item = item->next)
+        if (item->kind == ITEM_TABLE && item->key &&
+            strcmp(item->key, outwards ? "fields" : "referrers") == 0)
+            table = item->table;
+    table.is_main = true;
+    sheet_line(&answer->sheet, PAINT_STRONG, "%s",
+               view->class_name ? view->class_name : "No object is here.");
+    if (table.title)
+        sheet_line(&answer->sheet, PAINT_PLAIN, "%s", table.title);
+    sheet_table(&answer->sheet, &table);
+    struct link *links = ARENA_NEW(answer->arena, struct link, table.row_count);
+    for (size_t i = 0; links && i < table.row_count; i++)
+        links[i] = link_to_object(outwards ? view->fields[i].target : view->referrers[i].address);
+    answer->links = links;
+}
+
+static struct error *answer_object(struct browse_session *session, const struct question *question,
+                                   struct answer *answer)
+{
+    struct object_view *view = ARENA_NEW(answer->arena, struct object_view, 1);
+    if (!view)
+        return error_no_memory();
+    TRY(need_ownership(session));
+    TRY(ownership_view(session->ownership, question->subject, answer->arena, view));
+    if (question->kind == QUESTION_OBJECT)
+        object_sheet(&answer->sheet, view);
+    else
+        answer_references(view, question->kind == QUESTION_FIELDS, answer);
     return NULL;
 }
 
@@ -165,8 +235,10 @@ static struct error *answer_question(struct browse_session *session, const struc
         return answer_instances(session, question, answer);
     case QUESTION_REPLAY:
         return answer_replay(session, question, answer);
+    case QUESTION_OWNERS:
+        return answer_owners(session, question, answer);
     default:
-        return error_new(ERROR_FAILED, "question %d cannot be answered", question->kind);
+        return answer_object(session, question, answer);
     }
 }
 
@@ -184,11 +256,10 @@ struct error *browse_answer(void *context, const struct question *question, stru
 void browse_forget(void *context)
 {
     struct browse_session *session = context;
+    ownership_cleanup(&session->ownership);
     marking_cache_free(&session->replay_marking);
-    if (session->marking)
-        marking_destroy(session->marking);
-    if (session->contents)
-        heap_contents_destroy(session->contents);
+    marking_cleanup(&session->marking);
+    heap_contents_cleanup(&session->contents);
     error_destroy(session->why_no_roots);
     *session = (struct browse_session){.invocation = session->invocation, .source = session->source};
 }

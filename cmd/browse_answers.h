@@ -12,6 +12,7 @@ struct browse_session {
     struct heap_contents *contents;
     struct error *why_no_roots; /* if the contents have none */
     struct marking *marking;
+    struct ownership *ownership;
     struct marking_cache replay_marking;
 };
 

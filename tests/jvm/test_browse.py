@@ -179,6 +179,36 @@ def test_classes_of_a_region(terminal, with_objects):
     terminal.wait(f"row 1 of {count(report['objects'])}")
 
 
+def test_a_regions_object_has_a_path(terminal, with_objects):
+    regions = gcatlas_json("regions", with_objects)["regions"]
+    region = next(r for r in regions if r["type"] == "humongous-start")
+    terminal.press("1")
+    go_to(terminal, region["index"])
+    terminal.press("Enter", "p", "p")
+    terminal.wait(f"^> +{region['start']}")
+    terminal.press("Enter")
+    path = gcatlas_json("object", with_objects, region["start"])["path"]
+    assert "Browsed.IMAGES" in path[0]
+    terminal.wait(*map(re.escape, path))
+    terminal.press("Left")
+    terminal.wait(r"^> +0x\w+ +java.lang.Object\[\]")
+    terminal.press("Enter")
+    terminal.wait(r"Class +java.lang.Object\[\]", region["start"])
+
+
+def test_owners(terminal, with_objects):
+    owners = gcatlas_json("owners", with_objects)["owners"]
+    assert owners[0]["name"] == "Browsed.ORDERS"
+    terminal.press("5")
+    for owner in owners[:3]:
+        wait_sizes(terminal, f"^.? +{{}} .*{owner['name']}", owner["retained"])
+    terminal.press("Right")
+    wait_sizes(terminal, "^ [^ ].*  {}", owners[0]["retained"])
+    terminal.wait(r"^>.*Order ")
+    terminal.press("Left", "i")
+    terminal.wait("Class +java.util.ArrayList", "Browsed.ORDERS")
+
+
 def selection_of(replay):
     return (
         f"Selected: {len(replay['selected'])}. Candidates: {len(replay['candidates'])}"
@@ -266,7 +296,9 @@ def test_every_view_on_each_collector(terminal, jdk, collector):
             (["2"], f"row 1 of {heap['region_count']}$"),
             (["3"], "loaders"),
             (["4"], r"20,000 +Browsed\$Order"),
-            (["7", "]", "]", "]", "]"], "Roots"),
+            (["5"], "Browsed.ORDERS"),
+            (["7"], "exact roots"),
+            (["]", "]", "]", "]"], "are reclaimed"),
             (["8"], "a core holds a single moment"),
         ]:
             terminal.press(*keys)

@@ -12,7 +12,9 @@ enum question_kind {
     QUESTION_INSTANCES, /* of the class that the subject, a link, stands for */
     QUESTION_OBJECTS,   /* of any class */
     QUESTION_OBJECT,    /* at the subject */
-    QUESTION_OWNERS,    /* what the subject, a link of an earlier answer, holds; 0 for the roots */
+    QUESTION_FIELDS,    /* of the object at the subject */
+    QUESTION_REFERRERS,
+    QUESTION_OWNERS, /* what the subject, a link of an earlier answer, holds; 0 for the roots */
     QUESTION_REPLAY,
 };
 
@@ -32,7 +34,8 @@ struct question {
 
 /* Where a row leads. */
 struct link {
-    uint64_t subject;
+    uint64_t subject; /* of the next question of the list; UNKNOWN if there is none */
+    uint64_t object;  /* the address of the row's object; UNKNOWN if it has none */
     const char *title;
 };
 

@@ -115,6 +115,8 @@ static void draw_panes(struct browser *browser, const struct page *page, struct 
     struct pen *pen = canvas_open(&canvas, &browser->theme, area);
     const struct view *const *panes = page->view->panes;
     pen_skip(pen, 1);
+    for (unsigned i = 0; panes && panes[i]; i++)
+        pen->width -= pen_measure(pen, panes[i]->pane_name) + 4;
     draw_trail(page, pen);
     for (unsigned i = 0; panes && panes[i]; i++) {
         unsigned start = pen->column;

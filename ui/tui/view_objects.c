@@ -1,12 +1,11 @@
 /* The views of objects. Each shows the sheet of an answer, and follows its links. */
+#include "symbols/base/parse.h"
 #include "ui/tui/views.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-static const struct view object_view, instances_view, reachable_classes_view;
+static const struct view object_view, fields_view, referrers_view, instances_view, reachable_classes_view;
 
 static const struct view *const class_panes[] = {&classes_view, &reachable_classes_view, NULL};
+static const struct view *const object_panes[] = {&object_view, &fields_view, &referrers_view, NULL};
 
 static struct error *build_document(const struct browser *browser, struct page *page)
 {
@@ -46,48 +45,125 @@ static void open_class(struct browser *browser, struct page *page, size_t row)
     }
 }
 
-static void open_object(struct browser *browser, struct page *page, size_t row)
+static void open_address(struct browser *browser, uint64_t address)
 {
     char title[MAX_TYPED_BYTES];
-    snprintf(title, sizeof title, "0x%" PRIx64, page->answer->links[row].subject);
-    browser_open(browser, &object_view, page->answer->links[row].subject, title);
+    if (address == UNKNOWN)
+        browser_say(browser, "This row leads to no object");
+    else
+        browser_open(browser, &object_view, address,
+                     value_format(value_address(address), title, sizeof title));
+}
+
+static void open_object(struct browser *browser, struct page *page, size_t row)
+{
+    open_address(browser, page->answer->links[row].object);
 }
 
 static void open_owner(struct browser *browser, struct page *page, size_t row)
 {
-    browser_open(browser, &owners_view, page->answer->links[row].subject, page->answer->links[row].title);
+    const struct link *link = &page->answer->links[row];
+    if (link->subject == UNKNOWN)
+        open_address(browser, link->object);
+    else
+        browser_open(browser, &owners_view, link->subject, link->title);
 }
+
+static bool go_to_object(struct browser *browser, const struct event *event)
+{
+    if (!event->text)
+        return browser_prompt(browser, REQUEST_GO_TO, "Open the object at");
+    uint64_t address;
+    struct error *error = parse_address(event->text, &address);
+    if (!error)
+        open_address(browser, address);
+    browser_complain(browser, error);
+    return true;
+}
+
+static bool handle_list(struct browser *browser, struct page *page, const struct event *event)
+{
+    if (event->request == REQUEST_GO_TO)
+        return go_to_object(browser, event);
+    if (event->request != REQUEST_INSPECT)
+        return list_handle(browser, page, event);
+    if (page->cursor < page->list.order.count)
+        open_object(browser, page, table_order_row(&page->list.order, page->cursor));
+    return true;
+}
+
+static bool handle_object(struct browser *browser, struct page *page, const struct event *event)
+{
+    return event->request == REQUEST_GO_TO ? go_to_object(browser, event)
+                                           : document_handle(browser, page, event);
+}
+
+/* As in ncdu, Right goes down and Left comes back up. */
+static bool handle_owners(struct browser *browser, struct page *page, const struct event *event)
+{
+    if (event->request == REQUEST_LEFT && page->parent) {
+        browser_close_page(browser, browser->tab);
+        return true;
+    }
+    return handle_list(browser, page,
+                       event->request == REQUEST_RIGHT ? &(struct event){.request = REQUEST_OPEN} : event);
+}
+
+static const struct hint owner_hints[] = {{REQUEST_OPEN, "Open"},
+                                          {REQUEST_INSPECT, "Object"},
+                                          {REQUEST_SORT, "Sort"},
+                                          {REQUEST_SEARCH, "Search"},
+                                          {0}};
+static const struct hint object_hints[] = {{REQUEST_GO_TO, "Address"}, {REQUEST_SEARCH, "Search"}, {0}};
+
+#define ANSWER_LIST .hints = list_hints, .build = build_list, .draw = list_draw, .handle = handle_list
 
 const struct view classes_view = {.name = "Classes",
                                   .pane_name = "With garbage",
                                   .panes = class_panes,
                                   .question = QUESTION_CLASSES,
-                                  .build = build_list,
                                   .open = open_class,
-                                  LIST_VIEW};
+                                  ANSWER_LIST};
 static const struct view reachable_classes_view = {.pane_name = "Reachable",
                                                    .panes = class_panes,
                                                    .question = QUESTION_CLASSES,
                                                    .refine = ask_about_reachable,
-                                                   .build = build_list,
                                                    .open = open_class,
-                                                   LIST_VIEW};
+                                                   ANSWER_LIST};
 const struct view region_classes_view = {.pane_name = "Classes",
                                          .panes = region_panes,
                                          .question = QUESTION_CLASSES,
                                          .refine = ask_about_region,
-                                         .build = build_list,
                                          .open = open_class,
-                                         LIST_VIEW};
+                                         ANSWER_LIST};
 const struct view region_objects_view = {.pane_name = "Objects",
                                          .panes = region_panes,
                                          .question = QUESTION_OBJECTS,
                                          .refine = ask_about_region,
-                                         .build = build_list,
                                          .open = open_object,
-                                         LIST_VIEW};
-static const struct view instances_view = {
-    .question = QUESTION_INSTANCES, .build = build_list, .open = open_object, LIST_VIEW};
-static const struct view object_view = {.question = QUESTION_OBJECT, .build = build_document, DOCUMENT_VIEW};
-const struct view owners_view = {
-    .name = "Owners", .question = QUESTION_OWNERS, .build = build_list, .open = open_owner, LIST_VIEW};
+                                         ANSWER_LIST};
+static const struct view instances_view = {.question = QUESTION_INSTANCES, .open = open_object, ANSWER_LIST};
+static const struct view fields_view = {.pane_name = "Fields",
+                                        .panes = object_panes,
+                                        .question = QUESTION_FIELDS,
+                                        .open = open_object,
+                                        ANSWER_LIST};
+static const struct view referrers_view = {.pane_name = "Referrers",
+                                           .panes = object_panes,
+                                           .question = QUESTION_REFERRERS,
+                                           .open = open_object,
+                                           ANSWER_LIST};
+static const struct view object_view = {.pane_name = "Object",
+                                        .panes = object_panes,
+                                        .hints = object_hints,
+                                        .question = QUESTION_OBJECT,
+                                        .build = build_document,
+                                        .draw = document_draw,
+                                        .handle = handle_object};
+const struct view owners_view = {.name = "Owners",
+                                 .hints = owner_hints,
+                                 .question = QUESTION_OWNERS,
+                                 .build = build_list,
+                                 .draw = list_draw,
+                                 .handle = handle_owners,
+                                 .open = open_owner};
