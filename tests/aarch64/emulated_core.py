@@ -75,4 +75,4 @@ def test_aarch64_core():
         report = gcatlas_json("report", core, "--sysroot", root, status=(0, 3))
         assert report["jvm"]["feature"] == feature
         assert report["heap"]["reserved"] == 32 << 20
-        assert report["metaspace"]["loaders"] >= 3
+        assert report["metaspace"]["classes"] > 400

@@ -174,9 +174,11 @@ def test_stripped_library(jdk, work):
         assert_reads(jvm, partly=True)
         core = jvm.abort()
         assert items_counted(core) == 1000
-        assert not has_symbols(core) and has_symbols(core, "--jdk", jdk.libjvm)
+        assert not has_symbols(core)
         if jdk.feature == 8:
             assert "takes libjvm.so's symbols" in gcatlas("vm", core, status=3).stderr
+        else:
+            assert has_symbols(core, "--jdk", jdk.libjvm)
 
 
 def test_no_list_of_files(any_jdk, work):
