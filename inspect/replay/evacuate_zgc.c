@@ -190,6 +190,18 @@ struct region zgc_page_region(const struct heap *heap, const struct zgc_page *pa
                            .type = (uint8_t)(page->type + (page->age == ZGC_OLD_AGE ? ZGC_PAGE_TYPES : 0))};
 }
 
+struct error *zgc_add_generations(struct heap *heap, struct arena *arena)
+{
+    static const char *const names[] = {"young", "old"};
+    heap->extra_count = 0;
+    struct extra_column column = {{"generation", NULL, true}, VALUE_TEXT, names, COUNT_OF(names), NULL};
+    uint64_t *generations = heap_add_extra(heap, arena, column);
+    for (size_t i = 0; generations && i < heap->region_count; i++)
+        if (heap->regions[i].age != UNKNOWN)
+            generations[i] = heap->regions[i].age == ZGC_OLD_AGE;
+    return generations ? NULL : error_no_memory();
+}
+
 struct error *page_pool_finish(struct page_pool *pool)
 {
     struct replay *replay = pool->evacuation->replay;
@@ -216,5 +228,5 @@ struct error *page_pool_finish(struct page_pool *pool)
     after->used = pool->used;
     after->committed = max_u64(after->committed, pool->used);
     replay->reclaimed_bytes = used_before - min_u64(pool->used, used_before);
-    return NULL;
+    return zgc_add_generations(after, replay->arena);
 }

@@ -51,3 +51,5 @@ MUST_CHECK struct error *page_pool_finish(struct page_pool *pool);
 
 /* A page as a region of a heap with these types. */
 struct region zgc_page_region(const struct heap *heap, const struct zgc_page *page, uint64_t top);
+/* Gives a heap of such regions its one extra column. */
+MUST_CHECK struct error *zgc_add_generations(struct heap *heap, struct arena *arena);

@@ -70,9 +70,9 @@ static struct error *turn_back_heap(struct collection *collection, const struct 
     before->regions = regions;
     before->region_count = round->count;
     before->committed = UNKNOWN;
-    before->extra_count = 0;
     before->known_flags = 0;
-    return NULL;
+    TRY(zgc_add_generations(&replay->after, replay->arena));
+    return zgc_add_generations(before, replay->arena);
 }
 
 /* Empty pages were freed without a trace, so only the JVM's statistics know of them. */

@@ -3,7 +3,7 @@
 import contextlib
 import re
 
-from harness import Jvm
+from harness import Jvm, Unavailable
 
 KB = 1 << 10
 MB = 1 << 20
@@ -88,10 +88,58 @@ def is_generational_zgc(jdk, collector):
 
 def zgc_flags(jdk, collector):
     """As far as flags can arrange it, ZGC then collects only when it is told to."""
+    if collector == "zgc-generational" and not 21 <= jdk.feature <= 22:
+        raise Unavailable("only JDK 21 and 22 need a flag for ZGC's generations")
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:-ZProactive", "-Xmx320m", "-Xms8m"]
     if is_generational_zgc(jdk, collector):
         return flags + ["-XX:+ZCollectionIntervalOnly", "-XX:-ZBufferStoreBarriers"]
     return flags + ["-XX:ZAllocationSpikeTolerance=0"]
+
+
+def warm_up_zgc(jvm):
+    """Three cycles end the warm-up, in which ZGC collects unasked."""
+    for _ in range(3):
+        jvm.send("gc")
+
+
+def last_zgc_cycle(log, generational):
+    """The lines of the last whole cycle, or of its old half, without decorations."""
+    lines = re.findall(rf"GC\((\d+)\) {'O: ' if generational else ''}(.*)", log)
+    last = max(int(number) for number, _ in lines)
+    return "\n".join(text for number, text in lines if int(number) == last)
+
+
+def zgc_steps(cycle):
+    """(type, from, to, gain, forwarding entries, accepted) for each traced step."""
+    pattern = (
+        r"^Candidate Relocation Set \((\w+) Pages\): (\d+)->(\d+), (\S+)% [a-z ]+, "
+        r"(?:(\d+) forwarding entries, )?(Selected|Rejected)"
+    )
+    return [
+        (kind.lower(), int(pages), int(to), gain, entries, verdict == "Selected")
+        for kind, pages, to, gain, entries, verdict in re.findall(pattern, cycle, re.M)
+    ]
+
+
+def replayed_steps(steps, jdk):
+    """The same from the `steps` of a replay. JDK 11 logs no forwarding entries."""
+    return [
+        (
+            step["type"],
+            step["from_pages"],
+            step["to_pages"],
+            f"{step['gain_percent']:.1f}",
+            str(step["forwarding_entries"]) if jdk.feature > 11 else "",
+            step["accepted"],
+        )
+        for step in steps
+    ]
+
+
+def count_cells(histogram):
+    return next(
+        row["objects"] for row in histogram["classes"] if row["name"] == "Sieve$Cell"
+    )
 
 
 def collections_logged(jvm):
@@ -109,7 +157,8 @@ def undisturbed(jdk, collector, prepare, observe, flags=(), gc_log="gc,gc+start"
             prepared = prepare(jvm)
             before = collections_logged(jvm)
             seen = observe(jvm, prepared)
-            if collections_logged(jvm) == before:
+            unasked = "(Allocation Rate)" in jvm.gc_log.read_text()
+            if collections_logged(jvm) == before and not unasked:
                 yield seen
                 return
     raise AssertionError(f"{collector} kept collecting by itself in an idle JVM")

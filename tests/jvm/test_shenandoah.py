@@ -5,7 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from collector_lists import bounds, rounded_size, shenandoah_regions, undisturbed
+from collector_lists import (
+    bounds,
+    count_cells,
+    rounded_size,
+    shenandoah_regions,
+    undisturbed,
+)
 from harness import Unavailable, gcatlas_json
 
 pytestmark = pytest.mark.jdks(since=17, collector="shenandoah")
@@ -91,6 +97,7 @@ def check_core(seen):
     ):
         dead = gcatlas_json(command, seen.core)
         assert (dead[key], dead["regions"]) == (live[key], live["regions"])
+    assert count_cells(gcatlas_json("histogram", seen.core)) == seen.cells
 
 
 def test_regions_and_cards_are_the_jvms(seen):

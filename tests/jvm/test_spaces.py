@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from collector_lists import KB, MB, bounds, spaces, undisturbed
+from collector_lists import KB, MB, bounds, count_cells, spaces, undisturbed
 from harness import Jvm, gcatlas, gcatlas_json
 
 pytestmark = pytest.mark.jdks
@@ -15,15 +15,19 @@ FLAGS = ["-Xmx160m", "-Xms160m", "-Xmn24m"]
 
 
 def prepare(jvm):
-    # The first makes the array old; the next ones clean its cards and leave survivors.
-    for command in ("sift", "gc", "churn 30"):
-        jvm.send(command)
+    """A full collection makes the array old, and a young one cleans its cards."""
+    cells = int(jvm.send("sift"))
+    jvm.send("gc")
+    jvm.send("churn", 30)
+    return cells
 
 
-def observe(jvm, _):
+def observe(jvm, cells):
     cards_before = gcatlas_json("cards", jvm)
     jvm.send("store", STORES)
-    seen = SimpleNamespace(info=jvm.jcmd("GC.heap_info"), cards_before=cards_before)
+    seen = SimpleNamespace(
+        info=jvm.jcmd("GC.heap_info"), cards_before=cards_before, cells=cells
+    )
     seen.regions = gcatlas_json("regions", jvm)
     seen.cards = gcatlas_json("cards", jvm)
     seen.core = jvm.abort()
@@ -82,6 +86,8 @@ def check_core(seen):
     ):
         dead = gcatlas_json(command, seen.core)
         assert (dead[key], dead["regions"]) == (live[key], live["regions"])
+    cells = 24_000 if seen.collector == "epsilon" else seen.cells
+    assert count_cells(gcatlas_json("histogram", seen.core)) == cells
     assert "eden" in gcatlas("report", seen.core).stdout or seen.collector == "epsilon"
 
 

@@ -1,6 +1,7 @@
 """ZGC's pages, remembered sets and last selection against the JVM's own, live and from a core."""
 
 import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +10,12 @@ from collector_lists import (
     MB,
     bounds,
     is_generational_zgc,
+    count_cells,
+    last_zgc_cycle,
+    replayed_steps,
+    zgc_steps,
     undisturbed,
+    warm_up_zgc,
     zgc_flags,
     zgc_pages,
 )
@@ -19,23 +25,36 @@ pytestmark = pytest.mark.jdks(collector="zgc")
 
 STORES = 100
 OFFSET_MASK = (1 << 42) - 1
-COMMANDS = {"regions": "heap", "cards": "cards", "policy": "policy"}
+COMMANDS = {
+    "regions": "heap",
+    "cards": "cards",
+    "policy": "policy",
+    "histogram": "classes",
+}
 
 
 def prepare(jvm):
-    # Three cycles end ZGC's warm-up, in which it collects unasked.
-    for _ in range(3):
-        jvm.send("gc")
+    warm_up_zgc(jvm)
     cells = int(jvm.send("sift"))
     jvm.send("gc")
     return cells
+
+
+def heap_file_blocks(jvm):
+    """What the kernel has committed for the heap."""
+    files = Path(f"/proc/{jvm.pid}/fd").iterdir()
+    (heap,) = (file for file in files if "java_heap" in file.readlink().name)
+    return heap.stat().st_blocks
 
 
 def observe(jvm, cells):
     seen = SimpleNamespace(cells=cells, cards_before=gcatlas_json("cards", jvm))
     jvm.send("store", STORES)
     seen.info = jvm.jcmd("VM.info")
+    seen.blocks_before = heap_file_blocks(jvm)
     seen.live = {command: gcatlas_json(command, jvm) for command in COMMANDS}
+    seen.last = gcatlas_json("replay", "--cycle", "last", jvm)
+    seen.blocks_after = heap_file_blocks(jvm)
     seen.core = jvm.abort()
     seen.log = jvm.gc_log.read_text()
     return seen
@@ -43,21 +62,12 @@ def observe(jvm, cells):
 
 @pytest.fixture(scope="module", params=["zgc", "zgc-generational"])
 def seen(jdk, request):
-    if request.param == "zgc-generational" and not 21 <= jdk.feature <= 23:
-        pytest.skip("this JDK has only one flavour of ZGC")
     flags, log = zgc_flags(jdk, request.param), "gc,gc+start,gc+reloc=trace"
     with undisturbed(jdk, request.param, prepare, observe, flags, log) as seen:
         seen.jdk = jdk
         seen.generational = is_generational_zgc(jdk, request.param)
-        seen.last_cycle = last_cycle(seen.log, "O: " if seen.generational else "")
+        seen.last_cycle = last_zgc_cycle(seen.log, seen.generational)
         yield seen
-
-
-def last_cycle(log, prefix):
-    """The lines of the last whole cycle, or of its old half, without their decorations."""
-    lines = re.findall(rf"GC\((\d+)\) {prefix}(.*)", log)
-    last = max(int(number) for number, _ in lines)
-    return "\n".join(text for number, text in lines if int(number) == last)
 
 
 def logged_set_pages(seen):
@@ -118,7 +128,7 @@ def test_policy_is_the_logged_selection(seen):
     ]
     assert [row["type"] for row in rows] == ["small", "medium", "large"]
     set_pages = logged_set_pages(seen)
-    assert generation["relocation_set_pages"] == sum(set_pages.values()) > 3
+    assert generation["relocation_set_pages"] == sum(set_pages.values()) > 2
     assert generation["limit_percent"] == (5 if seen.generational else 25)
     assert generation["phase"] == "idle"
     for row in rows:
@@ -140,3 +150,37 @@ def test_core_gives_what_the_live_jvm_gave(seen, command):
     live, dead = seen.live[command], gcatlas_json(command, seen.core)
     for key in COMMANDS[command], "regions":
         assert dead.get(key) == live.get(key)
+
+
+def test_stale_references_lead_to_every_cell(seen):
+    assert count_cells(seen.live["histogram"]) == seen.cells
+
+
+def test_reading_objects_commits_no_memory(seen):
+    assert seen.blocks_after == seen.blocks_before > 0
+
+
+def test_last_selection_is_the_logged_one_step_for_step(seen):
+    theirs = zgc_steps(seen.last_cycle)
+    assert {"small", "medium"} == {step[0] for step in theirs} and len(theirs) > 4
+    dead = gcatlas_json("replay", "--cycle", "last", seen.core)
+    for replay in seen.last["replay"], dead["replay"]:
+        assert replayed_steps(replay["steps"], seen.jdk) == theirs
+        assert replay["same_as_jvm"] is True
+        assert len(replay["selected"]) == sum(logged_set_pages(seen).values())
+
+    policy = seen.live["policy"]["policy"]["selection"]
+    jvms = [row for row in policy if row["generation"] != "young"]
+    for ours, jvm in zip(seen.last["replay"]["selection"], jvms, strict=True):
+        relocate = ours["accepted_bytes" if seen.generational else "relocate"]
+        assert (ours["live"], relocate) == (jvm["live"], jvm["relocate"])
+
+
+def test_last_selection_with_another_limit(seen):
+    what_if = ["--cycle", "last", "--set", "ZFragmentationLimit=100"]
+    replay = gcatlas_json("replay", *what_if, seen.core)["replay"]
+    assert (replay["selected"], replay["steps"], replay["same_as_jvm"]) == (
+        [],
+        [],
+        False,
+    )

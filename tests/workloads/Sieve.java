@@ -20,6 +20,8 @@ public final class Sieve extends Workload {
     static byte[] large = new byte[5 << 20];
     static Object[] slots = new Object[100 * SLOTS_BETWEEN_STORES];
     static volatile Object garbage;
+    static Object[] evenChain;
+    static Object[] oddChain;
 
     public static void main(String[] args) throws Exception {
         for (int i = 0; i < CELLS; i++) {
@@ -45,6 +47,16 @@ public final class Sieve extends Workload {
                     garbage = new byte[1_000];
                 }
                 return "";
+            case "stir":
+                Thread stirrer = new Thread(Sieve::stir);
+                stirrer.setDaemon(true);
+                stirrer.start();
+                return "";
+            case "overflow":
+                while (true) {
+                    evenChain = new Object[] {evenChain, new byte[2_000]};
+                    oddChain = new Object[] {oddChain, new byte[2_000]};
+                }
             default:
                 return super.handle(command, args);
         }
@@ -70,6 +82,18 @@ public final class Sieve extends Workload {
             }
         }
         return left;
+    }
+
+    /** Keeps the collector marking and moving cells, whose number never changes. */
+    private static void stir() {
+        while (true) {
+            for (Cell cell : cells) {
+                if (cell != null && RANDOM.nextBoolean()) {
+                    cell.payload = new byte[cell.payload.length];
+                }
+            }
+            System.gc();
+        }
     }
 
     /** Stores new objects into an old array, each on a card of its own. */

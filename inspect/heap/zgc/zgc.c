@@ -108,7 +108,7 @@ static struct error *add_columns(const struct zgc *zgc, struct arena *arena, str
     uint64_t *forwardings = add_labelled_column(
         heap, arena, (struct column){"forwarding", "Forwarding", true}, forwarding_names, 3);
     uint64_t *objects = heap_add_extra(
-        heap, arena, (struct extra_column){.column = {"live_objects", NULL, true}, .kind = VALUE_COUNT});
+        heap, arena, (struct extra_column){.column = {"marked_objects", NULL, true}, .kind = VALUE_COUNT});
     if (!generations || !states || !forwardings || !objects)
         return error_no_memory();
 

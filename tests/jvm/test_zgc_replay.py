@@ -1,0 +1,101 @@
+"""`replay` on ZGC against the cycle that the JVM then runs, and on heaps under strain."""
+
+import pytest
+
+from collector_lists import (
+    MB,
+    STILL,
+    count_cells,
+    is_generational_zgc,
+    last_zgc_cycle,
+    replayed_steps,
+    undisturbed,
+    warm_up_zgc,
+    zgc_flags,
+    zgc_steps,
+)
+from harness import Jvm, gcatlas, gcatlas_json
+
+FLAVOURS = ["zgc", "zgc-generational"]
+
+
+def prepare(jvm):
+    warm_up_zgc(jvm)
+    jvm.send("sift")
+
+
+def observe(jvm, _):
+    return jvm, gcatlas_json("replay", "--verify", "--allocate", "100m", jvm)
+
+
+@pytest.mark.jdks(collector="zgc")
+@pytest.mark.parametrize("collector", FLAVOURS)
+def test_full_cycle_foretells_the_next_selection(jdk, collector):
+    flags, log = zgc_flags(jdk, collector), "gc,gc+start,gc+reloc=trace"
+    with undisturbed(jdk, collector, prepare, observe, flags, log) as (jvm, answer):
+        jvm.send("gc")
+        cycle = last_zgc_cycle(
+            jvm.gc_log.read_text(), is_generational_zgc(jdk, collector)
+        )
+        next_cycle = gcatlas_json("replay", "--cycle", "last", jvm)
+        used = gcatlas_json("regions", jvm)["heap"]["used"]
+    replay = answer["replay"]
+    assert replay["verified"] is True and replay["allocation_fits"] is True
+
+    # Nothing but the workload's blocks is on medium pages, so those steps are exact.
+    ours = replayed_steps(
+        [s for s in replay["steps"] if s["generation"] != "young"], jdk
+    )
+    medium = [step for step in zgc_steps(cycle) if step[0] == "medium"]
+    assert [step for step in ours if step[0] == "medium"] == medium != []
+
+    foretold = {row["index"]: row["live"] for row in answer["regions"]}
+    marked = {row["index"]: row["live"] for row in next_cycle["regions"]}
+    exact = [index for index in marked if foretold.get(index) == marked[index]]
+    assert len(exact) >= len(marked) - 5
+    assert len(set(replay["selected"]) ^ set(next_cycle["replay"]["selected"])) <= 4
+    assert len(replay["selected"]) > 2
+    after = sum(int(row["end"], 16) - int(row["start"], 16) for row in answer["after"])
+    assert abs(after - used) <= 12 * MB
+
+
+@pytest.mark.jdks(25)
+def test_tenuring_threshold_keeps_young_pages_young(jdk):
+    with Jvm(jdk, "Sieve", collector="zgc", flags=zgc_flags(jdk, "zgc")) as jvm:
+        assert (
+            "no cycle has run yet"
+            in gcatlas("replay", "--cycle", "last", jvm, status=1).stderr
+        )
+        jvm.send("sift")
+        promoted = gcatlas_json("replay", "--verify", jvm)
+        aged = gcatlas_json("replay", "--verify", "--set", "ZTenuringThreshold=3", jvm)
+    assert {(row["generation"], row["age"]) for row in promoted["after"]} == {
+        ("old", 15)
+    }
+    assert {(row["generation"], row["age"]) for row in aged["after"]} == {("young", 1)}
+    assert promoted["replay"]["verified"] is aged["replay"]["verified"] is True
+
+
+@pytest.mark.jdks(17, 25)
+def test_full_heap_is_compacted_in_place(jdk):
+    flags = [*STILL, "-Xmx128m", "-XX:+CrashOnOutOfMemoryError"]
+    with Jvm(jdk, "Sieve", collector="zgc", flags=flags) as jvm:
+        jvm.tell("overflow")
+        core = jvm.wait_for_core()
+        question = ["replay", "--verify", "--allocate", "4m", core]
+        as_it_is = gcatlas_json(*question)["replay"]
+        relieved = gcatlas_json(*question, "--without", "Sieve.oddChain")["replay"]
+    assert (as_it_is["allocation_fits"], relieved["allocation_fits"]) == (False, True)
+    assert relieved["verified"] is True
+    assert relieved["compacted_in_place"] >= 1
+
+
+@pytest.mark.jdks(17, 25)
+@pytest.mark.parametrize("collector", ["zgc", "shenandoah"])
+def test_no_cell_is_lost_while_the_collector_runs(jdk, collector):
+    with Jvm(jdk, "Sieve", collector=collector, flags=["-Xmx256m"]) as jvm:
+        cells = int(jvm.send("sift"))
+        jvm.send("stir")
+        answers = [gcatlas_json("histogram", jvm, status=(0, 3)) for _ in range(8)]
+    complete = [answer for answer in answers if answer["complete"]]
+    assert {count_cells(answer) for answer in complete} == {cells}
