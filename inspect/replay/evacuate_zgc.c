@@ -134,6 +134,11 @@ static bool run_next(struct object_scan *scan, const struct object_run *run, str
     return false;
 }
 
+static uint64_t room_in(const struct pool_page *page)
+{
+    return page->page.size - page->page.live_bytes;
+}
+
 static struct error *relocate_run(struct page_pool *pool, uint32_t source, struct object_run run, uint8_t age)
 {
     const uint32_t *target = &pool->targets[pool->pages.items[source].page.type][age];
@@ -141,11 +146,9 @@ static struct error *relocate_run(struct page_pool *pool, uint32_t source, struc
     uint64_t done = run.range.start;
     for (struct object object; run_next(&scan, &run, &object); done = object.address + object.size) {
         uint64_t bytes = object_footprint(pool->evacuation->objects, &object);
-        struct pool_page *page = *target == NO_POSITION ? NULL : &pool->pages.items[*target];
-        if (!page || page->page.live_bytes + bytes > page->page.size) {
+        if (*target == NO_POSITION || room_in(&pool->pages.items[*target]) < bytes)
             TRY(open_target(pool, source, age));
-            page = &pool->pages.items[*target];
-        }
+        struct pool_page *page = &pool->pages.items[*target];
         page->top += bytes;
         page->page.live_bytes += bytes;
         page->page.live_objects++;

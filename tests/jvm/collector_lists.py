@@ -1,4 +1,4 @@
-"""The JVM's own lists of its spaces, regions and pages, and runs to compare them with."""
+"""The JVM's own lists of spaces, regions and pages, and runs to compare with them."""
 
 import contextlib
 import re
@@ -40,7 +40,7 @@ def rounded_size(text):
 
 
 def spaces(heap_info):
-    """Bottom, top and end by name, from GC.heap_info. CMS's old space is not among them."""
+    """Bottom, top and end by name, from GC.heap_info; not of CMS's old space."""
     found = {}
     pattern = r"^ *(?:(eden|from|to|object|the) +)?space .* used \[([^)]*)\)"
     for match in re.finditer(pattern, heap_info, re.M):
@@ -150,7 +150,7 @@ def collections_logged(jvm):
 
 @contextlib.contextmanager
 def undisturbed(jdk, collector, prepare, observe, flags=(), gc_log="gc,gc+start"):
-    """Yields observe(jvm, prepare(jvm)) of a Sieve that no collection of its own upset."""
+    """Yields observe(jvm, prepare(jvm)) of a Sieve that did not collect meanwhile."""
     for _ in range(5):
         options = {"flags": [*STILL, *flags], "collector": collector, "gc_log": gc_log}
         with Jvm(jdk, "Sieve", **options) as jvm:

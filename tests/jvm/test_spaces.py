@@ -1,4 +1,4 @@
-"""Parallel, Serial, CMS and Epsilon against GC.heap_info, live and from a kernel core."""
+"""Parallel, Serial, CMS and Epsilon against GC.heap_info, live and from a core."""
 
 import re
 from types import SimpleNamespace

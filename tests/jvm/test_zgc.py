@@ -1,4 +1,4 @@
-"""ZGC's pages, remembered sets and last selection against the JVM's own, live and from a core."""
+"""ZGC's pages, remembered sets and last selection against the JVM's own."""
 
 import re
 from pathlib import Path

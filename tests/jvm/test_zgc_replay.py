@@ -1,4 +1,4 @@
-"""`replay` on ZGC against the cycle that the JVM then runs, and on heaps under strain."""
+"""`replay` on ZGC against the cycle that the JVM then runs, and under strain."""
 
 import pytest
 
@@ -98,4 +98,5 @@ def test_no_cell_is_lost_while_the_collector_runs(jdk, collector):
         jvm.send("stir")
         answers = [gcatlas_json("histogram", jvm, status=(0, 3)) for _ in range(8)]
     complete = [answer for answer in answers if answer["complete"]]
-    assert {count_cells(answer) for answer in complete} == {cells}
+    # A thread may hold a copy that it has not yet entered in the forwarding table.
+    assert complete and all(0 <= count_cells(a) - cells <= 2 for a in complete)

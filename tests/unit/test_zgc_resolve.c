@@ -111,12 +111,30 @@ static void a_table_without_a_free_slot_ends_the_search(void **state)
     arena_destroy(tables.arena);
 }
 
+static void a_stack_never_holds_an_original_beside_its_copy(void **state)
+{
+    (void)state;
+    uint64_t addresses[3];
+    struct tables single = {.pages[0].is_pending = true}, generational = {.pages[2].is_pending = true};
+    install(&single, (struct zgc_colours){false, REMAPPED, OFFSET_MASK, MARKED, 0});
+    assert_int_equal(single.space.resolve_stack_word(single.space.context, REMAPPED | SHARED, addresses), 1);
+    assert_int_equal(addresses[0], REMAPPED + BY_YOUNG);
+
+    install(&generational, (struct zgc_colours){true, BASE, OFFSET_MASK, 0, 0x1000});
+    const struct object_space *space = &generational.space;
+    assert_int_equal(space->resolve_stack_word(space->context, BASE + OLD_ONLY, addresses), 1);
+    assert_int_equal(addresses[0], BASE + BY_OLD + 32);
+    arena_destroy(single.arena);
+    arena_destroy(generational.arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_generation_forwards_only_bad_colours),
         cmocka_unit_test(the_remap_bits_choose_the_generation),
         cmocka_unit_test(a_table_without_a_free_slot_ends_the_search),
+        cmocka_unit_test(a_stack_never_holds_an_original_beside_its_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

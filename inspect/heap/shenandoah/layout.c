@@ -10,6 +10,7 @@ enum {
 #define STATE_NEED(state, name) OWN_NEED(states[state], "ShenandoahHeapRegion::" name)
 
 static const struct need exported_needs[] = {
+    OWN_NEED(heap_size, "ShenandoahHeap"),
     OWN_NEED(reserved, "CollectedHeap::_reserved"),
     OWN_NEED(range_start, "MemRegion::_start"),
     OWN_NEED(region_count, "ShenandoahHeap::_num_regions"),
@@ -83,17 +84,12 @@ static bool is_marking_context(const struct shenandoah_layout *layout, uint64_t 
 static struct error *bind_live_data(struct shenandoah_layout *layout)
 {
     struct jvm *jvm = layout->jvm;
-    struct sizes {
-        struct type_size heap;
-    } sizes;
-    static const struct need size_needs[] = {NEED(struct sizes, heap, "ShenandoahHeap")};
-    TRY(LAYOUT_BIND(jvm->layout, size_needs, &sizes));
     TRY(LAYOUT_BIND(jvm->layout, live_data_needs, layout));
 
     struct address_range heap = {layout->heap_start,
                                  layout->heap_start + layout->count * layout->region_bytes};
     struct reader r = reader_on(jvm->target);
-    for (uint32_t offset = 0; offset < min_u64(sizes.heap.bytes, MAX_HEAP_OBJECT_BYTES); offset += 8) {
+    for (uint32_t offset = 0; offset < min_u64(layout->heap_size.bytes, MAX_HEAP_OBJECT_BYTES); offset += 8) {
         uint64_t pointer = read_u64(&r, jvm->heap + offset);
         if (!range_holds(heap, pointer) && is_marking_context(layout, pointer)) {
             layout->marking_context = (struct field){offset, 8, ORIGIN_SHAPE, true};

@@ -26,6 +26,7 @@ struct shenandoah_layout {
     struct field used, global_generation; /* the second, if present, is what holds the first */
     struct field bottom, top, end, state;
     struct variable region_size;
+    struct type_size heap_size;
     struct constant states[SHENANDOAH_STATES];
 
     /* Not exported: each group comes with why it is not known, or NULL. */

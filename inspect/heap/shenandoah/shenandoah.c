@@ -10,6 +10,13 @@ struct shenandoah {
     const char *no_cards;
 };
 
+struct barrier_set {
+    struct field table;
+};
+
+static const struct need card_needs[] = {
+    NEED(struct barrier_set, table, "ShenandoahBarrierSet::_card_table")};
+
 static bool detect(const struct jvm *jvm)
 {
     return flag_is_on(&jvm->flags, "UseShenandoahGC");
@@ -18,11 +25,8 @@ static bool detect(const struct jvm *jvm)
 /* Of its two tables, this is the one that the program writes to; a young marking scans the other. */
 static struct error *find_card_table(struct jvm *jvm, struct card_table *table)
 {
-    struct barrier_set {
-        struct field table;
-    } barrier_set;
-    static const struct need needs[] = {NEED(struct barrier_set, table, "ShenandoahBarrierSet::_card_table")};
-    TRY(LAYOUT_BIND(jvm->layout, needs, &barrier_set));
+    struct barrier_set barrier_set;
+    TRY(LAYOUT_BIND(jvm->layout, card_needs, &barrier_set));
     return card_table_find_at(jvm, barrier_set.table, table);
 }
 

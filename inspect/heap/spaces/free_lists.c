@@ -3,6 +3,7 @@
 enum {
     UNLOCKED_MASK = 7,
     UNLOCKED = 1,
+    INDEXED_LISTS = 257,
 };
 
 #define LIST_NEED(member, ...) NEED(struct free_list_layout, member, __VA_ARGS__)
@@ -16,6 +17,7 @@ static const struct need needs[] = {
     LIST_NEED(list_size, "AdaptiveFreeList<FreeChunk>"),
     LIST_NEED(linear_block, "CompactibleFreeListSpace::_smallLinearAllocBlock"),
     LIST_NEED(linear_block_words, "LinearAllocBlock::_word_size"),
+    LIST_NEED(chunk_size, "FreeChunk"),
     LIST_NEED(free_bit, "markOopDesc::cms_shift"),
     LIST_NEED(size_shift, "markOopDesc::size_shift"),
 };
@@ -23,11 +25,6 @@ static const struct need needs[] = {
 struct error *free_list_layout_bind(struct jvm *jvm, struct free_list_layout *layout)
 {
     TRY(LAYOUT_BIND(jvm->layout, needs, layout));
-    struct chunk_layout {
-        struct type_size size;
-    } chunk;
-    static const struct need chunk_needs[] = {NEED(struct chunk_layout, size, "FreeChunk")};
-    TRY(LAYOUT_BIND(jvm->layout, chunk_needs, &chunk));
 
     uint64_t alignment = flag_number(&jvm->flags, "ObjectAlignmentInBytes", 8);
     if (!is_power_of_two(alignment) || (uint64_t)layout->free_bit.value >= 64 ||
@@ -35,7 +32,7 @@ struct error *free_list_layout_bind(struct jvm *jvm, struct free_list_layout *la
         return error_new(ERROR_LAYOUT, "this JVM describes its free chunks with impossible values");
     layout->compressed = flag_is_on(&jvm->flags, "UseCompressedOops");
     /* Any object must be able to turn into a free chunk. */
-    layout->min_object_bytes = (uint32_t)align_up(chunk.size.bytes, alignment);
+    layout->min_object_bytes = (uint32_t)align_up(layout->chunk_size.bytes, alignment);
     return NULL;
 }
 
@@ -44,9 +41,6 @@ uint64_t read_free_list_bytes(struct reader *r, const struct free_list_layout *l
     uint64_t words = read_field(r, read_field(r, space, layout->dictionary), layout->dictionary_words);
     words += read_field(r, space + layout->linear_block.offset, layout->linear_block_words);
     /* List number N holds the chunks of N words, up to the size that the dictionary starts at. */
-    enum {
-        INDEXED_LISTS = 257
-    };
     for (uint64_t size = 1; size < INDEXED_LISTS; size++) {
         uint64_t list = space + layout->indexed_lists.offset + size * layout->list_size.bytes;
         uint64_t count = read_field(r, list, layout->list_count);

@@ -8,7 +8,7 @@ struct free_list_layout {
     struct field dictionary, dictionary_words;
     struct field indexed_lists, list_words, list_count;
     struct field linear_block, linear_block_words;
-    struct type_size list_size;
+    struct type_size list_size, chunk_size;
     struct constant free_bit, size_shift;
     bool compressed;
     uint32_t min_object_bytes;

@@ -18,6 +18,8 @@ enum {
         TABLE_NEED(length, Z "Forwarding::_entries"), TABLE_NEED(references, Z "Forwarding::_ref_count"), \
         TABLE_NEED(size, Z "Forwarding")
 
+static const struct need separate_needs[] = {BOTH_PREFIXES(SEPARATE_NEEDS)};
+
 static const struct need owned_needs[] = {
     TABLE_NEED(in_page, "ZPage::_forwarding"),
     TABLE_NEED(entries, "ZForwardingTable::_table"),
@@ -38,7 +40,7 @@ struct error *zgc_forwarding_layout_bind(const struct zgc_layout *layout,
 {
     if (zgc_pages_own_forwarding(layout))
         return LAYOUT_BIND(layout->jvm->layout, owned_needs, fields);
-    return ZGC_BIND_FLAVOUR(layout, SEPARATE_NEEDS, fields);
+    return ZGC_BIND_FLAVOUR(layout, separate_needs, fields);
 }
 
 /* Both readers return where the entries are. */
@@ -53,7 +55,9 @@ static uint64_t read_separate_table(struct reader *r, struct table_scan *scan, u
     page->type = shift == floor_log2(scan->layout->alignment[ZGC_SMALL]) ? ZGC_SMALL : ZGC_MEDIUM;
     reader_require(r, shift == floor_log2(scan->layout->alignment[page->type]),
                    "its alignment is that of no page type");
-    if (read_signed_field(r, object, fields->references) < 0)
+    int64_t references = read_signed_field(r, object, fields->references);
+    page->is_pending = references > 0;
+    if (references < 0)
         scan->compacting_in_place = true;
     return object + fields->size.bytes;
 }

@@ -14,6 +14,7 @@ struct zgc_forwarding_layout {
 struct zgc_forwarded_page {
     struct zgc_forwarding table;
     uint8_t type;
+    bool is_pending; /* the page is still there, so its addresses mean nothing else yet */
     /* UNKNOWN unless the page's own counters are still there. */
     uint64_t live_objects, live_bytes;
 };

@@ -40,6 +40,11 @@ enum {
         NEED(struct zgc_live_map_layout, objects, Z "Page::_livemap._live_objects"), \
         NEED(struct zgc_live_map_layout, bytes, Z "Page::_livemap._live_bytes")
 
+static const struct need common_needs[] = {BOTH_PREFIXES(COMMON_NEEDS)};
+static const struct need single_needs[] = {BOTH_PREFIXES(SINGLE_NEEDS)};
+static const struct need end_needs[] = {BOTH_PREFIXES(END_NEEDS)};
+static const struct need live_map_needs[] = {BOTH_PREFIXES(LIVE_MAP_NEEDS)};
+
 static const struct need generational_needs[] = {
     HEAP_NEED(load_good_mask, "ZGlobalsForVMStructs::_ZPointerLoadGoodMask"),
 };
@@ -58,6 +63,7 @@ static const struct need first_release_needs[] = {
 };
 
 static const struct need generation_needs[] = {
+    NEED(struct zgc_generation_layout, heap_size, "ZHeap"),
     NEED(struct zgc_generation_layout, id, "ZGeneration::_id"),
     NEED(struct zgc_generation_layout, allocator, "ZGeneration::_page_allocator"),
     NEED(struct zgc_generation_layout, forwarding_table, "ZGeneration::_forwarding_table"),
@@ -119,14 +125,14 @@ static struct error *bind_heap(struct zgc_layout *layout)
 {
     struct layout *facts = layout->jvm->layout;
     struct zgc_heap_layout *heap = &layout->heap;
-    TRY(ZGC_BIND_FLAVOUR(layout, COMMON_NEEDS, heap));
+    TRY(ZGC_BIND_FLAVOUR(layout, common_needs, heap));
     TRY(layout->generational ? LAYOUT_BIND(facts, generational_needs, heap)
-                             : ZGC_BIND_FLAVOUR(layout, SINGLE_NEEDS, heap));
+                             : ZGC_BIND_FLAVOUR(layout, single_needs, heap));
     if (layout_exports_type(facts, "ZPartition"))
         return LAYOUT_BIND(facts, partition_needs, heap);
     if (layout_exports_type(facts, "ZPageTableEntry"))
         TRY(LAYOUT_BIND(facts, first_release_needs, heap));
-    return ZGC_BIND_FLAVOUR(layout, END_NEEDS, heap);
+    return ZGC_BIND_FLAVOUR(layout, end_needs, heap);
 }
 
 /* As the JVM chooses it: about 3% of the heap, from 4 to 32 MB, or none. */
@@ -198,16 +204,11 @@ static struct error *read_geometry(struct zgc_layout *layout)
 /* Each generation lies inside the heap object, and points back at the allocator and then the page table. */
 static struct error *find_generations(struct zgc_layout *layout)
 {
-    struct sizes {
-        struct type_size heap;
-    } sizes;
-    static const struct need needs[] = {NEED(struct sizes, heap, "ZHeap")};
-    TRY(LAYOUT_BIND(layout->jvm->layout, needs, &sizes));
     TRY(LAYOUT_BIND(layout->jvm->layout, generation_needs, &layout->generation));
 
     struct reader r = reader_on(layout->jvm->target);
     uint64_t page_table = layout->heap_object + layout->heap.page_table.offset;
-    uint64_t end = layout->heap_object + min_u64(sizes.heap.bytes, MAX_HEAP_OBJECT_BYTES);
+    uint64_t end = layout->heap_object + min_u64(layout->generation.heap_size.bytes, MAX_HEAP_OBJECT_BYTES);
     unsigned found[ZGC_MAX_GENERATIONS] = {0};
     for (uint64_t at = layout->heap_object; at + 32 <= end && !r.failed; at += 8) {
         if (read_u64(&r, at) != layout->allocator || read_u64(&r, at + 8) != page_table)
@@ -242,7 +243,7 @@ struct error *zgc_layout_bind(struct jvm *jvm, struct zgc_layout *layout)
     TRY(bind_heap(layout));
     TRY(read_geometry(layout));
     layout->no_live_maps =
-        arena_reason(jvm->arena, ZGC_BIND_FLAVOUR(layout, LIVE_MAP_NEEDS, &layout->live_map));
+        arena_reason(jvm->arena, ZGC_BIND_FLAVOUR(layout, live_map_needs, &layout->live_map));
     if (layout->generational)
         layout->no_generations = arena_reason(jvm->arena, find_generations(layout));
     return NULL;

@@ -32,6 +32,7 @@ struct zgc_live_map_layout {
 struct zgc_generation_layout {
     struct field id, allocator, forwarding_table, phase, seqnum;
     struct field page_generation, page_age;
+    struct type_size heap_size; /* of the object that holds them */
 };
 
 struct zgc_layout {
@@ -54,13 +55,11 @@ struct zgc_layout {
 
 MUST_CHECK struct error *zgc_layout_bind(struct jvm *jvm, struct zgc_layout *layout);
 
-/* The older flavour's needs, written once for both of its prefixes: NEEDS("Z") and NEEDS("X"). */
-#define ZGC_BIND_FLAVOUR(zgc_layout, NEEDS, bound) \
-    ({ \
-        static const struct need z_needs_[] = {NEEDS("Z")}, x_needs_[] = {NEEDS("X")}; \
-        layout_bind((zgc_layout)->jvm->layout, (zgc_layout)->x_names ? x_needs_ : z_needs_, \
-                    COUNT_OF(z_needs_), (bound)); \
-    })
+/* A table of needs for both prefixes of the class names, of which ZGC_BIND_FLAVOUR takes the right half. */
+#define BOTH_PREFIXES(NEEDS) NEEDS("Z"), NEEDS("X")
+#define ZGC_BIND_FLAVOUR(zgc, needs, bound) \
+    layout_bind((zgc)->jvm->layout, (needs) + ((zgc)->x_names ? COUNT_OF(needs) / 2 : 0), \
+                COUNT_OF(needs) / 2, (bound))
 
 static inline size_t zgc_generation_count(const struct zgc_layout *layout)
 {

@@ -14,7 +14,7 @@ enum {
 #define SINGLE_COLOURS ((uint64_t)0xf)
 
 struct forwarding_index {
-    const struct zgc_forwarding **by_granule;
+    const struct zgc_forwarded_page **by_granule;
     uint64_t granules;
 };
 
@@ -25,7 +25,7 @@ struct resolver {
     struct forwarding_index indexes[ZGC_MAX_GENERATIONS];
 };
 
-static inline const struct zgc_forwarding *table_for(const struct forwarding_index *index, uint64_t offset)
+static inline const struct zgc_forwarded_page *page_for(const struct forwarding_index *index, uint64_t offset)
 {
     uint64_t granule = offset >> ZGC_GRANULE_SHIFT;
     return granule < index->granules ? index->by_granule[granule] : NULL;
@@ -34,9 +34,10 @@ static inline const struct zgc_forwarding *table_for(const struct forwarding_ind
 /* An object without an entry has not been copied yet. */
 static inline uint64_t forward(const struct forwarding_index *index, uint64_t offset)
 {
-    const struct zgc_forwarding *table = table_for(index, offset);
-    if (!table)
+    const struct zgc_forwarded_page *page = page_for(index, offset);
+    if (!page)
         return offset;
+    const struct zgc_forwarding *table = &page->table;
     uint64_t from = (offset - table->offset) >> table->alignment_shift;
     uint64_t slot = zgc_forwarding_hash((uint32_t)from);
     for (uint64_t probes = table->length; probes > 0; probes--, slot++) {
@@ -47,6 +48,12 @@ static inline uint64_t forward(const struct forwarding_index *index, uint64_t of
             return zgc_entry_new_offset(entry);
     }
     return offset;
+}
+
+static bool is_being_emptied(const struct forwarding_index *index, uint64_t offset)
+{
+    const struct zgc_forwarded_page *page = page_for(index, offset);
+    return page && page->is_pending;
 }
 
 static inline bool is_single_reference(const struct resolver *resolver, uint64_t word)
@@ -68,9 +75,13 @@ static uint64_t resolve_single(const void *context, uint64_t reference)
 
 static unsigned resolve_single_word(const void *context, uint64_t word, uint64_t addresses[3])
 {
-    if (!is_single_reference(context, word))
+    const struct resolver *resolver = context;
+    if (!is_single_reference(resolver, word))
         return 0;
-    addresses[0] = resolve_single(context, word);
+    /* A thread that is copying an object holds the original under a good colour. */
+    if (is_being_emptied(&resolver->indexes[0], word & resolver->colours.offset_mask))
+        word |= resolver->colours.weak_bad_mask;
+    addresses[0] = resolve_single(resolver, word);
     return 1;
 }
 
@@ -87,7 +98,7 @@ static inline unsigned stale_generation(const struct resolver *resolver, uint64_
     /* Both remembered bits are set only on a reference from an old object to an old one. */
     if (relocated == OLD_HAS_RELOCATED || (reference & REMEMBERED_MASK) == REMEMBERED_MASK)
         return ZGC_OLD;
-    return table_for(&resolver->indexes[ZGC_YOUNG], offset) ? ZGC_YOUNG : ZGC_OLD;
+    return page_for(&resolver->indexes[ZGC_YOUNG], offset) ? ZGC_YOUNG : ZGC_OLD;
 }
 
 static uint64_t resolve_generational(const void *context, uint64_t reference)
@@ -123,8 +134,11 @@ static unsigned resolve_generational_word(const void *context, uint64_t word, ui
     uint64_t offset = word - resolver->colours.heap_base;
     for (unsigned generation = 0; generation < ZGC_MAX_GENERATIONS; generation++) {
         uint64_t moved = forward(&resolver->indexes[generation], offset);
-        if (moved != offset)
-            addresses[count++] = resolver->colours.heap_base + moved;
+        if (moved == offset)
+            continue;
+        /* An original that is still there must not count beside its copy. */
+        bool replaces = is_being_emptied(&resolver->indexes[generation], offset);
+        addresses[replaces ? 0 : count++] = resolver->colours.heap_base + moved;
     }
     return count;
 }
@@ -136,13 +150,13 @@ static struct error *build_index(const struct zgc_forwardings *forwardings, stru
         return NULL;
     const struct zgc_forwarding *last = &forwardings->pages[forwardings->count - 1].table;
     index->granules = (last->offset + last->size) >> ZGC_GRANULE_SHIFT;
-    index->by_granule = ARENA_NEW(arena, const struct zgc_forwarding *, index->granules);
+    index->by_granule = ARENA_NEW(arena, const struct zgc_forwarded_page *, index->granules);
     if (!index->by_granule)
         return error_no_memory();
     for (size_t i = 0; i < forwardings->count; i++) {
         const struct zgc_forwarding *table = &forwardings->pages[i].table;
         for (uint64_t part = 0; part < table->size; part += ZGC_GRANULE_BYTES)
-            index->by_granule[(table->offset + part) >> ZGC_GRANULE_SHIFT] = table;
+            index->by_granule[(table->offset + part) >> ZGC_GRANULE_SHIFT] = &forwardings->pages[i];
     }
     return NULL;
 }

@@ -14,6 +14,9 @@
 
 #define SINGLE_NEEDS(Z) STATISTICS_NEED(statistics, Z "StatRelocation::_selector_stats")
 
+static const struct need figure_needs[] = {BOTH_PREFIXES(FIGURE_NEEDS)};
+static const struct need single_needs[] = {BOTH_PREFIXES(SINGLE_NEEDS)};
+
 static const struct need generational_needs[] = {
     STATISTICS_NEED(in_generation, "ZGeneration::_stat_relocation._selector_stats"),
     STATISTICS_NEED(tenuring_threshold, "ZGenerationYoung::_tenuring_threshold"),
@@ -21,10 +24,10 @@ static const struct need generational_needs[] = {
 
 static struct error *bind_statistics(const struct zgc_layout *layout, struct zgc_statistics_layout *fields)
 {
-    TRY(ZGC_BIND_FLAVOUR(layout, FIGURE_NEEDS, fields));
+    TRY(ZGC_BIND_FLAVOUR(layout, figure_needs, fields));
     if (layout->generational)
         return LAYOUT_BIND(layout->jvm->layout, generational_needs, fields);
-    TRY(ZGC_BIND_FLAVOUR(layout, SINGLE_NEEDS, fields));
+    TRY(ZGC_BIND_FLAVOUR(layout, single_needs, fields));
     if (fields->statistics.size && fields->statistics.size != ZGC_PAGE_TYPES * fields->figures_size.bytes)
         return error_new(ERROR_LAYOUT, "this build's selection statistics do not have the expected size; "
                                        "give its debug file with --debuginfo");
