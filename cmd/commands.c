@@ -11,6 +11,7 @@ extern const struct command vm_command;
 extern const struct command symbols_command;
 extern const struct command histogram_command;
 extern const struct command replay_command;
+extern const struct command why_command;
 extern const struct command owners_command;
 extern const struct command object_command;
 extern const struct command browse_command;
@@ -27,6 +28,7 @@ const struct command *const commands[] = {
     &symbols_command,
     &histogram_command,
     &replay_command,
+    &why_command,
     &owners_command,
     &object_command,
     &browse_command,

@@ -35,7 +35,8 @@ const struct command object_command = {
     .summary = "what is at an address: region, card, fields, path from a root",
     .description =
         "Shows the region or metaspace chunk of any address and its card. If an object holds the address, it "
-        "shows its fields, age and retained size, who refers to it, and the shortest strong path from a root. "
+        "shows its fields, age and retained size, who refers to it, and the shortest strong path from a "
+        "root. "
         "The owners command and histogram --class give addresses to start from.",
     .option_groups = OPTIONS_REPORT | OPTIONS_OBJECTS,
     .examples = examples,

@@ -41,7 +41,8 @@ const struct command owners_command = {
     .summary = "who holds the memory: retained sizes with field names",
     .description =
         "Works out the dominator tree of the live objects, and names each large owner by its static field or "
-        "thread, with the chain of fields down to where the memory accumulates. Many small owners of one kind "
+        "thread, with the chain of fields down to where the memory accumulates. Many small owners of one "
+        "kind "
         "are shown as one.",
     .option_groups = OPTIONS_REPORT | OPTIONS_OBJECTS,
     .examples = examples,

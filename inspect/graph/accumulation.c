@@ -15,9 +15,15 @@ enum {
 };
 
 static const char *const collection_packages[] = {
-    "java.util.",         "java.lang.ThreadLocal$",     "java.lang.ref.",
-    "scala.collection.",  "kotlin.collections.",        "clojure.lang.Persistent",
-    "com.google.common.", "com.github.benmanes.caffeine.", "org.eclipse.collections.",
+    "java.util.",
+    "java.lang.ThreadLocal$",
+    "java.lang.ref.",
+    "scala.collection.",
+    "kotlin.collections.",
+    "clojure.lang.Persistent",
+    "com.google.common.",
+    "com.github.benmanes.caffeine.",
+    "org.eclipse.collections.",
     "it.unimi.dsi.fastutil.",
 };
 
@@ -43,7 +49,7 @@ struct survey {
     const struct dominators *tree;
     const struct class_table *table;
     const struct members *members;
-    bool *opened;       /* by the index of a name's first class, as the piles are */
+    bool *opened; /* by the index of a name's first class, as the piles are */
     struct pile *piles;
     VECTOR(uint32_t) met;
 };
@@ -116,16 +122,16 @@ static const char *shape_text(const struct objects *objects, const struct object
     const char *name = object->class->name, *brackets = strchr(name, '[');
     if (!class_is_array(object->class) || !brackets || !brackets[1])
         return name;
-    return arena_printf(arena, "%.*s[%" PRIu32 "]%s", (int)(brackets - name), name, array_length(objects, object),
-                        brackets + 2);
+    return arena_printf(arena, "%.*s[%" PRIu32 "]%s", (int)(brackets - name), name,
+                        array_length(objects, object), brackets + 2);
 }
 
 static uint64_t largest_child(const struct dominators *tree, uint64_t node)
 {
     uint64_t largest = 0;
     NODE_CHILDREN(child, tree, node)
-        if (!largest || node_retained(tree, child) > node_retained(tree, largest))
-            largest = child;
+    if (!largest || node_retained(tree, child) > node_retained(tree, largest))
+        largest = child;
     return largest;
 }
 
@@ -164,8 +170,9 @@ static const char *describe_pile(const struct survey *survey, uint32_t name, str
     struct object sample = node_object(tree, pile->largest);
     bool are_alike =
         class_is_array(sample.class) && count_alike(survey, name, false, &sample).same_shape == pile->objects;
-    const char *text = arena_printf(arena, "%s %s", format_count(pile->objects).text,
-                                    are_alike ? shape_text(tree->objects, &sample, arena) : sample.class->name);
+    const char *text =
+        arena_printf(arena, "%s %s", format_count(pile->objects).text,
+                     are_alike ? shape_text(tree->objects, &sample, arena) : sample.class->name);
     uint64_t part = is_open(survey, name) ? 0 : largest_child(tree, pile->largest);
     if (!part || node_retained(tree, part) < pile->largest_bytes / 2 ||
         strcmp(sample.class->name, "java.lang.String") == 0)
@@ -174,9 +181,10 @@ static const char *describe_pile(const struct survey *survey, uint32_t name, str
     struct likeness likeness = count_alike(survey, name, true, &model);
     if (likeness.same_class <= pile->objects / 2)
         return text;
-    const char *shape =
-        likeness.same_shape == likeness.same_class ? shape_text(tree->objects, &model, arena) : model.class->name;
-    return arena_printf(arena, "%s, %s with %s %s", text, likeness.same_class == pile->objects ? "each" : "most",
+    const char *shape = likeness.same_shape == likeness.same_class ? shape_text(tree->objects, &model, arena)
+                                                                   : model.class->name;
+    return arena_printf(arena, "%s, %s with %s %s", text,
+                        likeness.same_class == pile->objects ? "each" : "most",
                         *shape && strchr("aeioAEIO", *shape) ? "an" : "a", shape);
 }
 
@@ -192,7 +200,11 @@ struct error *accumulation_find(const struct ownership *ownership, const struct 
 {
     const struct class_table *table = &ownership->input.objects->classes;
     __attribute__((cleanup(survey_free))) struct survey survey = {
-        ownership, &ownership->tree, table, members, .opened = calloc(table->count + 1, sizeof(bool)),
+        ownership,
+        &ownership->tree,
+        table,
+        members,
+        .opened = calloc(table->count + 1, sizeof(bool)),
         .piles = calloc(table->count + 1, sizeof(struct pile))};
     if (!survey.opened || !survey.piles)
         return error_no_memory();

@@ -17,8 +17,8 @@ struct search {
     struct dominators *tree;
     struct depth_first *order;
     struct progress *progress;
-    uint64_t unseen_root; /* stands in `node_by_rank` until a lasting root's object gets its number */
-    uint64_t tier_start;  /* the first number of this tier */
+    uint64_t unseen_root;   /* stands in `node_by_rank` until a lasting root's object gets its number */
+    uint64_t tier_start;    /* the first number of this tier */
     struct numbers pending; /* pairs: an object's place, and the number of the one that refers to it */
     uint64_t height;
     VECTOR(struct suspended) suspended;
@@ -108,7 +108,8 @@ static inline struct error *take_pending(struct search *search, struct object *o
     number_set(&tree->node_by_rank, rank, *number);
     number_set(&search->order->parent, *number, from);
     number_set(&search->order->semi, *number, known == search->unseen_root ? 0 : from);
-    if (*number % OBJECTS_BETWEEN_REPORTS == 0 && !progress_advance(search->progress, OBJECTS_BETWEEN_REPORTS))
+    if (*number % OBJECTS_BETWEEN_REPORTS == 0 &&
+        !progress_advance(search->progress, OBJECTS_BETWEEN_REPORTS))
         return progress_end(search->progress);
     return NULL;
 }
@@ -162,7 +163,8 @@ static struct error *probe_push(struct search *search, const struct bitmap *prob
 {
     if (!is_unvisited(search, address) || !bitmap_claim(probed, live_rank(search->tree, address)))
         return NULL;
-    return numbers_push(&search->pending, &search->height, (address - search->tree->objects->image.start) / 8);
+    return numbers_push(&search->pending, &search->height,
+                        (address - search->tree->objects->image.start) / 8);
 }
 
 /* Lists the passing roots that no earlier one leads to. */
@@ -228,7 +230,8 @@ struct error *depth_first_run(struct dominators *tree, struct progress *progress
     uint64_t nodes = tree->ranks.total + 1;
     /* Every slot might hold a reference, and each object has hidden ones: to its loader, and from it. */
     uint64_t most_edges = tree->marking->total.bytes / 4 + 3 * nodes;
-    __attribute__((cleanup(search_free))) struct search search = {tree, order, progress, .unseen_root = nodes};
+    __attribute__((cleanup(search_free))) struct search search = {tree, order, progress,
+                                                                  .unseen_root = nodes};
     TRY(numbers_create(workspace, nodes, nodes, &tree->node_by_rank));
     TRY(numbers_create(workspace, nodes, nodes, &order->parent));
     TRY(numbers_create(workspace, nodes, nodes, &order->semi));

@@ -31,7 +31,8 @@ static uint64_t lowest_on_the_way(const struct numbers *ancestor, const struct n
     return lowest;
 }
 
-static void find_semidominators(const struct depth_first *order, uint64_t count, const struct numbers *ancestor)
+static void find_semidominators(const struct depth_first *order, uint64_t count,
+                                const struct numbers *ancestor)
 {
     /* An object's list of edges is used up before it needs a label, so the two share an array. */
     const struct numbers *label = &order->first_edge;
@@ -111,7 +112,8 @@ static struct error *measure_nodes(struct dominators *tree)
 {
     const struct image *image = &tree->objects->image;
     TRY(numbers_create(tree->workspace, tree->count, image->length / 8, &tree->place));
-    TRY(numbers_create(tree->workspace, tree->count + 1, tree->marking->total.bytes / 8, &tree->words_before));
+    TRY(numbers_create(tree->workspace, tree->count + 1, tree->marking->total.bytes / 8,
+                       &tree->words_before));
     for (size_t i = 0; i < image->span_count; i++) {
         struct object_scan scan = scan_span(tree->objects, &tree->marking->live, &image->spans[i]);
         for (struct object object; scan_next(&scan, &object);) {

@@ -23,7 +23,8 @@ struct children {
 static int by_falling_bytes(const void *a, const void *b)
 {
     const struct child *one = a, *other = b;
-    return one->bytes != other->bytes ? compare_u64(other->bytes, one->bytes) : compare_u64(one->node, other->node);
+    return one->bytes != other->bytes ? compare_u64(other->bytes, one->bytes)
+                                      : compare_u64(one->node, other->node);
 }
 
 static void keep_largest(struct children *children)
@@ -46,7 +47,8 @@ static struct error *offer_child(const struct dominators *tree, struct children 
 }
 
 /* A collection's tables and entries, and the further links of a chain, are no level of their own. */
-static struct error *find_children(const struct ownership *ownership, uint64_t parent, struct children *children)
+static struct error *find_children(const struct ownership *ownership, uint64_t parent,
+                                   struct children *children)
 {
     const struct dominators *tree = &ownership->tree;
     const struct java_class *own = node_object(tree, parent).class;
@@ -75,7 +77,8 @@ static struct error *name_child(struct ownership *ownership, uint64_t parent, ui
     TRY(paths_trail(&ownership->paths, node, &trail));
     size_t first = trail.count - 1;
     for (; first > 0 && parent && trail.hops[first].from != parent &&
-           node_retains(&ownership->tree, parent, trail.hops[first - 1].to) && trail.hops[first - 1].to != parent;
+           node_retains(&ownership->tree, parent, trail.hops[first - 1].to) &&
+           trail.hops[first - 1].to != parent;
          first--)
         *is_deep |= trail.hops[first - 1].repeats > MOST_NAMED_LINKS;
     if (!parent)
@@ -104,8 +107,9 @@ static struct error *list_children(struct ownership *ownership, uint64_t parent,
     for (size_t i = 0; i < children->count; i++) {
         uint64_t node = children->items[i].node, retained_objects = node_end(tree, node) - node;
         struct object object = node_object(tree, node);
-        list->items[i] = (struct holding){NULL, object.class->name, object_label(ownership, &object, arena),
-                                          object.address, children->items[i].bytes, retained_objects};
+        list->items[i] = (struct holding){
+            NULL,           object.class->name,       object_label(ownership, &object, arena),
+            object.address, children->items[i].bytes, retained_objects};
         TRY(name_child(ownership, parent, node, &is_deep, arena, &list->items[i].name));
         list->links[i] = retained_objects > 1 ? node : UNKNOWN;
         list->other_bytes -= children->items[i].bytes;
@@ -113,7 +117,8 @@ static struct error *list_children(struct ownership *ownership, uint64_t parent,
     return arena_status(arena);
 }
 
-static struct error *list_owners(const struct ownership *ownership, struct arena *arena, struct holding_list *list)
+static struct error *list_owners(const struct ownership *ownership, struct arena *arena,
+                                 struct holding_list *list)
 {
     const struct owner_list *owners = &ownership->owners;
     *list = (struct holding_list){"live objects", owners->live_bytes, .other_count = UNKNOWN,
@@ -141,15 +146,18 @@ struct error *ownership_holdings(struct ownership *ownership, uint64_t link, str
     AUTO_VECTOR struct children children = {0};
     if (link < tree->count) {
         struct object object = node_object(tree, link);
-        *holdings = (struct holding_list){
-            arena_printf(arena, "%s at 0x%" PRIx64, object.class->name, object.address), .retained = node_retained(tree, link)};
+        *holdings =
+            (struct holding_list){arena_printf(arena, "%s at 0x%" PRIx64, object.class->name, object.address),
+                                  .retained = node_retained(tree, link)};
         TRY(find_children(ownership, link, &children));
         return list_children(ownership, link, &children, arena, holdings);
     }
     size_t position = link - tree->count;
     if (position >= owners->count)
-        return error_new(ERROR_FAILED, "that owner belongs to an earlier copy of the heap; start from the top");
-    *holdings = (struct holding_list){owners->owners[position].name, .retained = owners->owners[position].retained};
+        return error_new(ERROR_FAILED,
+                         "that owner belongs to an earlier copy of the heap; start from the top");
+    *holdings =
+        (struct holding_list){owners->owners[position].name, .retained = owners->owners[position].retained};
     VECTOR_EACH(node, &ownership->members.items[position])
         TRY(offer_child(tree, &children, *node));
     return list_children(ownership, 0, &children, arena, holdings);

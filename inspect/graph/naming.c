@@ -41,7 +41,7 @@ const char *hop_text(struct ownership *ownership, const struct hop *hop, bool wi
     case REF_FRAME_GUESS:
         return "(a local variable)";
     case REF_HOLDER:
-        return from.class->kind == CLASS_MIRROR ? "(its loader)" : "(its class's loader)";
+        return from.class->kind == CLASS_MIRROR ? ".getClassLoader()" : ".getClass().getClassLoader()";
     case REF_HANDLE:
         return "(loaded by it)";
     default: {
@@ -74,7 +74,8 @@ const char *root_text(struct ownership *ownership, const struct root *root, stru
     if (root->thread == NO_THREAD)
         return root->kind == ROOT_VM ? "the JVM itself"
                                      : arena_printf(arena, "a %s reference", root_kind_name(root->kind));
-    const char *thread = thread_text(ownership, ownership->input.roots->threads.items[root->thread].object, arena);
+    const char *thread =
+        thread_text(ownership, ownership->input.roots->threads.items[root->thread].object, arena);
     return arena_printf(arena, "%s of %s", root->kind == ROOT_JNI_LOCAL ? "a JNI local" : "a local variable",
                         thread);
 }
@@ -87,7 +88,8 @@ const char *trail_fields(struct ownership *ownership, const struct trail *trail,
         const struct java_class *class = node_object(&ownership->tree, hop->to).class;
         bool is_link = hop->from && !class_is_array(class) && !hop->is_gap &&
                        node_object(&ownership->tree, hop->from).class == class;
-        if (is_link && is_plumbing(ownership, class) && strchr(class->name, '$') && hop->repeats <= LONGEST_BUCKET)
+        if (is_link && is_plumbing(ownership, class) && strchr(class->name, '$') &&
+            hop->repeats <= LONGEST_BUCKET)
             continue;
         const char *text = hop_text(ownership, hop, false, arena);
         bool needs_space = *fields && *text != '.' && *text != '[';
@@ -108,9 +110,10 @@ struct error *trail_path(struct ownership *ownership, const struct trail *trail,
         struct object to = node_object(&ownership->tree, hop->to);
         const struct java_class *mirrored =
             to.class->kind == CLASS_MIRROR ? mirrored_class(ownership->input.objects, &to) : NULL;
-        steps[i] = (struct path_step){hop_text(ownership, hop, with_index, arena),
-                                      mirrored ? arena_printf(arena, "class %s", mirrored->name) : to.class->name,
-                                      to.address, hop->repeats};
+        steps[i] =
+            (struct path_step){hop_text(ownership, hop, with_index, arena),
+                               mirrored ? arena_printf(arena, "class %s", mirrored->name) : to.class->name,
+                               to.address, hop->repeats};
     }
     *path = (struct object_path){steps, trail->count, trail->is_strong};
     return NULL;
@@ -131,7 +134,8 @@ static struct owner_name name_root(struct ownership *ownership, const struct hop
     if (object.class->kind == CLASS_LOADER)
         return (struct owner_name){OWNER_OTHER, arena_printf(arena, "loader %s", object.class->name), 0};
     return (struct owner_name){
-        OWNER_OTHER, root->kind == ROOT_CLASS ? "constants of the JDK's classes" : root_text(ownership, root, arena), 0};
+        OWNER_OTHER,
+        root->kind == ROOT_CLASS ? "constants of the JDK's classes" : root_text(ownership, root, arena), 0};
 }
 
 struct owner_name name_owner(struct ownership *ownership, const struct trail *trail, uint64_t node,
@@ -147,8 +151,8 @@ struct owner_name name_owner(struct ownership *ownership, const struct trail *tr
             continue;
         struct reference reference = hop_reference(tree, hop);
         if (reference.kind == REF_STATIC)
-            return (struct owner_name){OWNER_STATIC,
-                                       static_name(ownership->input.objects, &from, reference.offset, arena), i};
+            return (struct owner_name){
+                OWNER_STATIC, static_name(ownership->input.objects, &from, reference.offset, arena), i};
     }
     return name_root(ownership, &trail->hops[0], arena);
 }

@@ -4,7 +4,8 @@
 #include "inspect/graph/ownership_state.h"
 
 /* ".table", "static shop.Audit.BY_REQUEST"; for an element "[7]", or "[*]" unless `with_index`. */
-const char *hop_text(struct ownership *ownership, const struct hop *hop, bool with_index, struct arena *arena);
+const char *hop_text(struct ownership *ownership, const struct hop *hop, bool with_index,
+                     struct arena *arena);
 const char *root_text(struct ownership *ownership, const struct root *root, struct arena *arena);
 
 /* The hops from `first` on as one expression, ".table[*].value", without the links inside collections. */

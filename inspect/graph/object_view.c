@@ -94,7 +94,8 @@ static struct error *add_declared_fields(struct viewer *viewer, const struct jav
     for (size_t i = 0; i < count; i++)
         if (fields[i].is_static == statics && !fields[i].is_injected)
             TRY(add_field(viewer, &fields[i],
-                          statics ? arena_printf(viewer->arena, "static %s", fields[i].name) : fields[i].name));
+                          statics ? arena_printf(viewer->arena, "static %s", fields[i].name)
+                                  : fields[i].name));
     return NULL;
 }
 
@@ -106,8 +107,10 @@ static struct error *add_elements(struct viewer *viewer, uint64_t length)
         uint64_t offset = class->base_bytes + (i << class->element_shift);
         if (offset > UINT32_MAX)
             break;
-        if (class->kind == CLASS_PRIMITIVE_ARRAY || object_reference(viewer->objects, &viewer->object, offset))
-            TRY(add_field(viewer, &(struct java_field){.offset = (uint32_t)offset, .type = class->element_type},
+        if (class->kind == CLASS_PRIMITIVE_ARRAY ||
+            object_reference(viewer->objects, &viewer->object, offset))
+            TRY(add_field(viewer,
+                          &(struct java_field){.offset = (uint32_t)offset, .type = class->element_type},
                           arena_printf(viewer->arena, "[%" PRIu64 "]", i)));
     }
     return NULL;
@@ -132,7 +135,8 @@ static struct error *view_fields(struct viewer *viewer, struct object_view *view
     sort_items(viewer->fields.items, viewer->fields.count, sizeof *viewer->fields.items, by_offset);
     view->field_count = viewer->fields.count;
     if (view->field_count)
-        view->fields = arena_copy(viewer->arena, viewer->fields.items, view->field_count, sizeof *view->fields);
+        view->fields =
+            arena_copy(viewer->arena, viewer->fields.items, view->field_count, sizeof *view->fields);
     return NULL;
 }
 
@@ -189,7 +193,8 @@ static const char *card_text(const struct cards *cards, uint64_t address)
     return state >= COUNT_OF(states) ? NULL : (card & CARD_IS_HOT ? hot_states : states)[state];
 }
 
-static const char *metadata_text(const struct viewer *viewer, const struct metaspace *metaspace, uint64_t address)
+static const char *metadata_text(const struct viewer *viewer, const struct metaspace *metaspace,
+                                 uint64_t address)
 {
     const struct java_class *class = class_at(&viewer->objects->classes, address);
     const struct metaspace_chunk *chunk = metaspace ? metaspace_chunk_at(metaspace, address) : NULL;
@@ -200,9 +205,11 @@ static const char *metadata_text(const struct viewer *viewer, const struct metas
     char label[MAX_NAME_BYTES];
     const char *owner = chunk->owner == CHUNK_FREE ? "nobody: it is free" : "no loader";
     if (chunk->owner < metaspace->loader_count)
-        owner = loader_group_label(&metaspace->groups[metaspace->loaders[chunk->owner].group], label, sizeof label);
-    return arena_printf(viewer->arena, "%sIt lies in a %s %s metaspace chunk at 0x%" PRIx64 ", owned by %s.", klass,
-                        format_bytes(chunk->capacity).text, metadata_space_name(chunk->space), chunk->start, owner);
+        owner = loader_group_label(&metaspace->groups[metaspace->loaders[chunk->owner].group], label,
+                                   sizeof label);
+    return arena_printf(viewer->arena, "%sIt lies in a %s %s metaspace chunk at 0x%" PRIx64 ", owned by %s.",
+                        klass, format_bytes(chunk->capacity).text, metadata_space_name(chunk->space),
+                        chunk->start, owner);
 }
 
 static const char *place_text(const struct viewer *viewer, const struct object_view *view)
@@ -213,8 +220,9 @@ static const char *place_text(const struct viewer *viewer, const struct object_v
         return "No object is there: it lies in free space.";
     if (!image_span_at(&viewer->objects->image, view->asked))
         return "No object that could be read is there.";
-    return viewer->objects->starts.words ? "No object is there: it lies in unused space between objects."
-                                         : "No live object is there; this collector's dead ones cannot be listed.";
+    return viewer->objects->starts.words
+               ? "No object is there: it lies in unused space between objects."
+               : "No live object is there; this collector's dead ones cannot be listed.";
 }
 
 struct error *ownership_view(struct ownership *ownership, uint64_t address, struct arena *arena,

@@ -60,7 +60,8 @@ static struct error *form_parties(const struct ownership *ownership, const struc
     VECTOR_EACH(node, candidates) {
         size_t alone = 0, *position = &alone;
         if (node_retained(tree, *node) < smallest)
-            position = &party_by_name[ownership->namesake[class_index(table, node_object(tree, *node).class)]];
+            position =
+                &party_by_name[ownership->namesake[class_index(table, node_object(tree, *node).class)]];
         if (!*position) {
             TRY(vector_push(parties, (struct party){0}));
             *position = parties->count;
@@ -96,7 +97,10 @@ static bool is_shared(const struct dominators *tree, const struct trail *trail)
     return trail->is_strong && !node_retains(tree, last->from, last->to);
 }
 
-/* A group takes an owner's name only if nearly all of a sample of its members agree on it. */
+/*
+ * A group takes an owner's name only if nearly all of a sample of its members agree on it. Where two owners
+ * share the members, either may be the nearer one.
+ */
 static struct error *name_party(struct ownership *ownership, struct party *party, struct arena *arena)
 {
     struct trail trail;
@@ -108,12 +112,16 @@ static struct error *name_party(struct ownership *ownership, struct party *party
     party->shared_bytes = is_shared(&ownership->tree, &trail) ? party->bytes : 0;
     party->shared_sample = party->largest;
     size_t samples = party->members.count > 1 ? min_u64(party->members.count, SAMPLES_OF_A_GROUP) : 0;
+    const char *sharer = NULL;
     for (size_t i = 0, dissent = 0; i < samples; i++) {
         uint64_t node = party->members.items[i * party->members.count / samples];
         TRY(paths_trail(&ownership->paths, node, &trail));
         struct owner_name other = name_owner(ownership, &trail, node, arena);
         if (strcmp(key_of(other, arena), party->key) == 0) {
             party->name = strcmp(other.text, name.text) == 0 ? party->name : party->key;
+        } else if (party->shared_bytes && is_shared(&ownership->tree, &trail) &&
+                   (!sharer || strcmp(sharer, other.text) == 0)) {
+            sharer = other.text;
         } else if (++dissent > samples / 8) {
             party->kind = OWNER_OTHER;
             party->key = NULL;
@@ -170,7 +178,8 @@ static struct error *name_and_join(struct ownership *ownership, struct parties *
     return NULL;
 }
 
-static void add_up_regions(const struct ownership *ownership, const struct members *members, struct owner *owner)
+static void add_up_regions(const struct ownership *ownership, const struct members *members,
+                           struct owner *owner)
 {
     const struct dominators *tree = &ownership->tree;
     const struct heap *heap = ownership->input.snapshot->heap;
@@ -203,11 +212,13 @@ static struct error *name_thread_local(struct ownership *ownership, const struct
         if (entry.class->kind != CLASS_REFERENCE ||
             strcmp(entry.class->name, "java.lang.ThreadLocal$ThreadLocalMap$Entry") != 0)
             continue;
-        uint64_t key = node_at(tree, object_reference(tree->objects, &entry, tree->objects->classes.offsets.referent));
+        uint64_t key =
+            node_at(tree, object_reference(tree->objects, &entry, tree->objects->classes.offsets.referent));
         struct owner_name name = {.text = "that nothing refers to any more"};
         if (key)
             TRY(owner_name_of(ownership, key, arena, &name));
-        owner->thread_local = key && name.kind != OWNER_STATIC ? arena_printf(arena, "of %s", name.text) : name.text;
+        owner->thread_local =
+            key && name.kind != OWNER_STATIC ? arena_printf(arena, "of %s", name.text) : name.text;
     }
     return NULL;
 }
@@ -220,7 +231,8 @@ static struct error *name_sharer(struct ownership *ownership, const struct party
     if (!owner->is_shared || party->bytes < node_retained(tree, 0) / 5)
         return NULL;
     uint64_t node = party->shared_sample;
-    for (uint64_t from = 0, tries = 0; tries < SAMPLES_OF_A_GROUP && (from = next_referrer(tree, node, from));) {
+    for (uint64_t from = 0, tries = 0;
+         tries < SAMPLES_OF_A_GROUP && (from = next_referrer(tree, node, from));) {
         if (node_retains(tree, node, from))
             continue;
         tries++;
@@ -229,7 +241,7 @@ static struct error *name_sharer(struct ownership *ownership, const struct party
         if (trail.count < MAX_HOPS)
             trail.hops[trail.count++] = (struct hop){from, node, .repeats = 1};
         struct owner_name name = name_owner(ownership, &trail, node, arena);
-        if (strcmp(key_of(name, arena), party->key) != 0) {
+        if (strcmp(name.text, owner->name) != 0 && strcmp(key_of(name, arena), owner->name) != 0) {
             owner->shared_with = name.text;
             break;
         }
@@ -237,8 +249,8 @@ static struct error *name_sharer(struct ownership *ownership, const struct party
     return NULL;
 }
 
-static struct error *describe_owner(struct ownership *ownership, const struct party *party, struct arena *arena,
-                                    struct owner *owner)
+static struct error *describe_owner(struct ownership *ownership, const struct party *party,
+                                    struct arena *arena, struct owner *owner)
 {
     const struct dominators *tree = &ownership->tree;
     struct accumulation content;
@@ -250,7 +262,8 @@ static struct error *describe_owner(struct ownership *ownership, const struct pa
         member = node_retains(tree, *node, content.sample) ? *node : member;
     struct owner_name name = name_owner(ownership, &trail, member, arena);
     /* A class inside a lone owner may have a static field that holds nearly all of it. */
-    bool is_renamed = party->members.count == 1;
+    bool is_renamed =
+        party->members.count == 1 || (party->key && strcmp(key_of(name, arena), party->key) != 0);
     struct object held = node_object(tree, party->key ? trail.hops[name.hop].to : party->largest);
     *owner = (struct owner){
         .kind = is_renamed ? name.kind : party->kind,
@@ -284,7 +297,8 @@ struct error *owners_build(struct ownership *ownership, const struct members *ca
     while (count < parties.count && parties.items[count].bytes >= smallest)
         count++;
     *list = (struct owner_list){ownership->input.snapshot->heap, ownership->tree.count - 1,
-                                node_retained(&ownership->tree, 0), .owners = ARENA_NEW(arena, struct owner, count + 1)};
+                                node_retained(&ownership->tree, 0),
+                                .owners = ARENA_NEW(arena, struct owner, count + 1)};
     if (!list->owners)
         return error_no_memory();
     VECTOR_EACH(party, &parties) {

@@ -30,7 +30,8 @@ static struct error *classify_classes(struct ownership *ownership)
     ownership->namesake = ARENA_NEW(ownership->arena, uint32_t, table->count + 1);
     TRY(arena_status(ownership->arena));
     for (size_t i = 0, first = 0; i < table->count; i++)
-        ownership->namesake[i] = (uint32_t)(name_index_find(&names, table->classes[i].name, &first) ? first : i);
+        ownership->namesake[i] =
+            (uint32_t)(name_index_find(&names, table->classes[i].name, &first) ? first : i);
     return NULL;
 }
 
@@ -43,11 +44,12 @@ static void plan_memory(struct ownership *ownership)
     uint64_t needed = fixed + dominators_estimate(ownership->marking->total.objects);
     ownership->workspace.limit = limit.bytes - min_u64(limit.bytes, fixed);
     if (needed > limit.bytes)
-        notes_warn(input->crew.notes,
-                   "the dominators of %s objects take about %s, more than the %s that %s; the rest is kept in "
-                   "temporary files, which is slower",
-                   format_count(ownership->marking->total.objects).text, format_bytes(needed).text,
-                   format_bytes(limit.bytes).text, limit.source);
+        notes_warn(
+            input->crew.notes,
+            "the dominators of %s objects take about %s, more than the %s that %s; the rest is kept in "
+            "temporary files, which is slower",
+            format_count(ownership->marking->total.objects).text, format_bytes(needed).text,
+            format_bytes(limit.bytes).text, limit.source);
 }
 
 struct error *ownership_create(const struct ownership_input *input, struct ownership **ownership)
@@ -70,6 +72,16 @@ struct error *ownership_create(const struct ownership_input *input, struct owner
 const struct marking *ownership_marking(const struct ownership *ownership)
 {
     return ownership->marking;
+}
+
+struct error *ownership_roots(const struct ownership *ownership, struct roots *roots)
+{
+    VECTOR_EACH(root, ownership->input.roots)
+        if (!root_is_passing(root))
+            TRY(vector_push(roots, *root));
+    VECTOR_EACH(address, &ownership->tree.entries)
+        TRY(vector_push(roots, (struct root){*address, NO_THREAD, ROOT_STACK}));
+    return NULL;
 }
 
 /* Nobody thinks of a loader or a class as an owner, so a large one gives way to what it holds. */

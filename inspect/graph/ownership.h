@@ -25,12 +25,16 @@ DEFINE_CLEANUP(ownership, ownership_destroy)
 
 const struct marking *ownership_marking(const struct ownership *ownership);
 
+/* The roots that ownership goes by: without local variables that only work on what others hold. Free them. */
+MUST_CHECK struct error *ownership_roots(const struct ownership *ownership, struct roots *roots);
+
 /* Worked out once; it lives as long as the ownership. */
 MUST_CHECK struct error *ownership_owners(struct ownership *ownership, const struct owner_list **owners);
 
 /* The owners of just these objects, each counting only what they retain. Dead ones are left out. */
-MUST_CHECK struct error *ownership_owners_of(struct ownership *ownership, const struct address_list *addresses,
-                                             struct arena *arena, struct owner_list *owners);
+MUST_CHECK struct error *ownership_owners_of(struct ownership *ownership,
+                                             const struct address_list *addresses, struct arena *arena,
+                                             struct owner_list *owners);
 
 /* What a link of an earlier list holds; link 0 gives the owners. */
 MUST_CHECK struct error *ownership_holdings(struct ownership *ownership, uint64_t link, struct arena *arena,

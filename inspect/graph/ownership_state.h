@@ -38,7 +38,8 @@ static inline bool is_plumbing(const struct ownership *ownership, const struct j
     return ownership->is_plumbing[class_index(&ownership->input.objects->classes, class)];
 }
 
-/* Groups and names the candidates. What is smaller than `smallest` even as a group goes into `other_bytes`. */
+/* Groups and names the candidates. What is smaller than `smallest` even as a group goes into `other_bytes`.
+ */
 MUST_CHECK struct error *owners_build(struct ownership *ownership, const struct members *candidates,
                                       uint64_t smallest, struct arena *arena, struct owner_list *list,
                                       struct member_lists *members);

@@ -40,9 +40,8 @@ static void expand_next(struct paths *paths)
     struct object object = node_object(tree, node);
     struct reference_cursor cursor = references_of(tree->objects, &object);
     for (struct reference reference; reference_next(&cursor, &reference);)
-        if (reference.kind != REF_REFERENT ||
-            (paths->stage == PATHS_THROUGH_REFERENTS &&
-             mark_follows(tree->objects, tree->rules, &object, &reference)))
+        if (reference.kind != REF_REFERENT || (paths->stage == PATHS_THROUGH_REFERENTS &&
+                                               mark_follows(tree->objects, tree->rules, &object, &reference)))
             reach(paths, reference.target, node);
 }
 

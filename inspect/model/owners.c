@@ -11,8 +11,9 @@ const char *const *object_path_texts(const struct object_path *path, struct aren
     const char **texts = ARENA_NEW(arena, const char *, path->count + 1);
     for (size_t i = 0; texts && i < path->count; i++) {
         const struct path_step *step = &path->steps[i];
-        const char *repeats =
-            step->repeats > 1 ? arena_printf(arena, " (%s references)", format_count(step->repeats).text) : "";
+        const char *repeats = step->repeats > 1
+                                  ? arena_printf(arena, " (%s references)", format_count(step->repeats).text)
+                                  : "";
         texts[i] = arena_printf(arena, "%s%s -> %s", step->reference, repeats, step->class_name);
     }
     return texts;

@@ -34,7 +34,7 @@ struct owner {
     uint64_t address;       /* of the largest such object */
     uint64_t members;       /* how many objects of one kind it stands for */
     uint64_t retained, retained_objects;
-    bool is_shared; /* others hold the same objects, so dropping this one alone frees less */
+    bool is_shared;          /* others hold the same objects, so dropping this one alone frees less */
     const char *shared_with; /* one of those others, if it was looked for and found; else NULL */
     uint64_t by_type[MAX_REGION_TYPES]; /* the retained bytes in each type of region */
 

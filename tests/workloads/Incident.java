@@ -3,6 +3,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ref.SoftReference;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedList;
 import java.util.List;
@@ -42,6 +43,7 @@ public final class Incident extends Workload {
 
     static final class Journal {
         static final List<Event> IN_ORDER = new LinkedList<>();
+        static final StringBuilder TEXT = new StringBuilder();
     }
 
     static final class Buffers {
@@ -127,7 +129,7 @@ public final class Incident extends Workload {
     }
 
     /** Every other humongous buffer is closed, and then one large array is wanted. */
-    static void fragment() {
+    static void fragment(int megabytes) {
         int count = (int) (Runtime.getRuntime().maxMemory() / MB) - 14;
         for (int i = 0; i < count; i++) {
             Buffers.OPEN.put(i, new byte[MB - 1024]);
@@ -135,7 +137,7 @@ public final class Incident extends Workload {
         for (int i = 0; i < count; i += 2) {
             Buffers.OPEN.remove(i);
         }
-        Buffers.export = new byte[20 * MB];
+        Buffers.export = new byte[megabytes * MB];
     }
 
     static void fillWithBuffers(int bytes) {
@@ -163,7 +165,7 @@ public final class Incident extends Workload {
         }
         Incident incident = new Incident();
         if (args.length > 0) {
-            incident.handle(args[0], java.util.Arrays.copyOfRange(args, 1, args.length));
+            incident.handle(args[0], Arrays.copyOfRange(args, 1, args.length));
         }
         incident.serve();
     }
@@ -188,8 +190,12 @@ public final class Incident extends Workload {
                 fillExecutor();
                 break;
             case "fragment":
-                fragment();
+                fragment(args.length > 0 ? Integer.parseInt(args[0]) : 20);
                 break;
+            case "log":
+                while (true) {
+                    Journal.TEXT.append("one more line\n");
+                }
             case "buffers":
                 fillWithBuffers(Integer.parseInt(args[0]));
                 break;

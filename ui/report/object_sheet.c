@@ -11,12 +11,14 @@ static void add_place(struct sheet *sheet, const struct object_view *view)
     const struct region_type *type = region ? &view->heap->types[region->type] : NULL;
     sheet_entry(sheet, "address", "Address", value_address(view->asked));
     if (view->class_name && view->asked != view->address)
-        sheet_remark(sheet, "%s into the object", format_counted(view->asked - view->address, "byte", "bytes").text);
+        sheet_remark(sheet, "%s into the object",
+                     format_counted(view->asked - view->address, "byte", "bytes").text);
     sheet_entry(sheet, "region.index", NULL, region ? value_index(region->index) : value_none());
     sheet_entry(sheet, "region.type", NULL, type ? value_text(type->name) : value_none());
     if (type)
         sheet_entry(sheet, NULL, "In",
-                    value_text(arena_printf(sheet->arena, "%s %u, %s", view->heap->noun, region->index, type->label)));
+                    value_text(arena_printf(sheet->arena, "%s %u, %s", view->heap->noun, region->index,
+                                            type->label)));
     sheet_entry(sheet, "card", view->card ? "Card" : NULL, value_text(view->card));
     sheet_entry(sheet, "place", NULL, value_text(view->place));
     if (view->place)
@@ -38,16 +40,17 @@ static void add_facts(struct sheet *sheet, const struct object_view *view)
     if (view->is_live)
         sheet_remark(sheet, "in %s", format_counted(view->retained_objects, "object", "objects").text);
     else
-        sheet_line(sheet, PAINT_WARNING, "It is garbage: no root leads to it, unless through a weak reference.");
+        sheet_line(sheet, PAINT_WARNING,
+                   "It is garbage: no root leads to it, unless through a weak reference.");
 }
 
 static void add_fields(struct sheet *sheet, const struct object_view *view)
 {
     static const struct column columns[] = {
-        {"offset", "offset", true}, {"name", "name", false}, {"type", "type", false}, {"retained", "retains", true},
-        {"value", "value", false},         {.key = "address"},
+        {"offset", "offset", true},    {"name", "name", false},   {"type", "type", false},
+        {"retained", "retains", true}, {"value", "value", false}, {.key = "address"},
     };
-    const char *title = view->length == UNKNOWN              ? "Fields"
+    const char *title = view->length == UNKNOWN             ? "Fields"
                         : view->field_count == view->length ? "Elements"
                                                             : "First elements that are set";
     sheet_stored_table(sheet, &(struct table){"fields", title, TABLE_COLUMNS(columns), .is_main = true});
@@ -62,7 +65,8 @@ static void add_fields(struct sheet *sheet, const struct object_view *view)
 
 static void add_referrers(struct sheet *sheet, const struct object_view *view)
 {
-    static const struct column columns[] = {{"address", "address", false}, {"class", "class", false}, {"reference", "by", false}};
+    static const struct column columns[] = {
+        {"address", "address", false}, {"class", "class", false}, {"reference", "by", false}};
     const char *title = view->referrer_total == view->referrer_count
                             ? "Referred to from"
                             : arena_printf(sheet->arena, "Referred to from %s places, first",
@@ -86,8 +90,9 @@ static void add_path(struct sheet *sheet, const struct object_view *view)
     sheet_entry(sheet, "path", NULL, value_text_list(texts, path->count));
     sheet_entry(sheet, "path_is_strong", NULL, view->is_live ? value_bool(path->is_strong) : value_none());
     if (path->count)
-        sheet_heading(sheet, path->is_strong ? "Shortest strong path from a root"
-                                             : "No strong path; the shortest through a soft or final reference");
+        sheet_heading(sheet, path->is_strong
+                                 ? "Shortest strong path from a root"
+                                 : "No strong path; the shortest through a soft or final reference");
     for (size_t i = 0; i < path->count; i++) {
         char address[32];
         sheet_line(sheet, PAINT_PLAIN, "%s  %s",

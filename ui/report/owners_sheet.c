@@ -2,14 +2,24 @@
 
 #include <string.h>
 
-#define UNDER_THE_NAME "               "
+#define UNDER_THE_NAME "                "
 
 static const struct column owner_columns[] = {
-    {"retained", "retained", false},   {"percent", "share", false}, {"objects", "objects", true},
-    {"name", "owner", false},          {.key = "kind"},             {"class", "holds", true},
-    {.key = "address"},                {.key = "members"},          {.key = "shared"},
-    {.key = "shared_with"},            {.key = "thread_local"},     {.key = "fields"},
-    {.key = "content.class"},          {.key = "content.objects"},  {.key = "content.bytes"},
+    {"retained", "retained", false},
+    {"percent", "share", false},
+    {"objects", "objects", true},
+    {"name", "owner", false},
+    {.key = "kind"},
+    {"class", "holds", true},
+    {.key = "address"},
+    {.key = "members"},
+    {.key = "shared"},
+    {.key = "shared_with"},
+    {.key = "thread_local"},
+    {.key = "fields"},
+    {.key = "content.class"},
+    {.key = "content.objects"},
+    {.key = "content.bytes"},
     {.key = "path"},
 };
 
@@ -76,7 +86,8 @@ static void add_owner_table(struct sheet *sheet, const struct owner_list *list, 
         return;
     memcpy(columns, owner_columns, sizeof owner_columns);
     size_t types[MAX_COLUMNS - COUNT_OF(owner_columns)], type_count = 0;
-    for (size_t type = 0; list->count && type < list->heap->type_count && type_count < COUNT_OF(types); type++) {
+    for (size_t type = 0; list->count && type < list->heap->type_count && type_count < COUNT_OF(types);
+         type++) {
         if (!any_owner_in(list, type))
             continue;
         columns[COUNT_OF(owner_columns) + type_count].key =
@@ -117,8 +128,9 @@ void owner_lines(struct sheet *sheet, const struct owner_list *list, const struc
 {
     bool names_class = owner->kind == OWNER_STATIC || owner->kind == OWNER_STACK;
     sheet_line(sheet, PAINT_STRONG, "%7s %4s  %s%s%s", format_bytes(owner->retained).text,
-               format_percent(owner->retained, list->live_bytes).text, owner->kind == OWNER_STATIC ? "static " : "",
-               owner->name, names_class ? arena_printf(sheet->arena, "  (%s)", familiar_name(owner->class_name)) : "");
+               format_percent(owner->retained, list->live_bytes).text,
+               owner->kind == OWNER_STATIC ? "static " : "", owner->name,
+               names_class ? arena_printf(sheet->arena, "  (%s)", familiar_name(owner->class_name)) : "");
     sheet_line(sheet, PAINT_PLAIN, UNDER_THE_NAME "%s%s%s%s", owner->fields, *owner->fields ? "  " : "",
                owner->content,
                owner->content_bytes < owner->retained / 2
@@ -164,8 +176,9 @@ void owners_sheet(struct sheet *sheet, const struct owner_list *list, size_t sho
 }
 
 static const struct column holding_columns[] = {
-    {"retained", "retained", false}, {"percent", "share", false},     {"objects", "objects", true}, {"name", "held by", false},
-    {"class", "class", false},       {"text", "content", true}, {"address", "address", true},
+    {"retained", "retained", false}, {"percent", "share", false}, {"objects", "objects", true},
+    {"name", "held by", false},      {"class", "class", false},   {"text", "content", true},
+    {"address", "address", true},
 };
 
 static void fill_holding(const void *context, size_t index, struct row *row)
@@ -173,9 +186,12 @@ static void fill_holding(const void *context, size_t index, struct row *row)
     const struct holding_list *list = context;
     const struct holding *item = &list->items[index];
     const struct value values[] = {
-        value_bytes(item->retained), value_bar(item->retained, list->retained),
-        value_count(item->retained_objects), value_text(item->name),
-        value_text(familiar_name(item->class_name)), value_text(item->text ? item->text : ""),
+        value_bytes(item->retained),
+        value_bar(item->retained, list->retained),
+        value_count(item->retained_objects),
+        value_text(item->name),
+        value_text(familiar_name(item->class_name)),
+        value_text(item->text ? item->text : ""),
         value_address(item->address),
     };
     memcpy(row->values, values, sizeof values);
@@ -189,6 +205,7 @@ void holdings_sheet(struct sheet *sheet, const struct holding_list *list)
     else if (list->other_bytes)
         sheet_remark(sheet, "%s of it in %s too small to list", format_bytes(list->other_bytes).text,
                      format_counted(list->other_count, "object", "objects").text);
-    sheet_table(sheet, &(struct table){"holdings", "", TABLE_COLUMNS(holding_columns), list->count, fill_holding,
-                                       list, .is_main = true, .if_empty = "It holds nothing but its own links."});
+    sheet_table(sheet,
+                &(struct table){"holdings", "", TABLE_COLUMNS(holding_columns), list->count, fill_holding,
+                                list, .is_main = true, .if_empty = "It holds nothing but its own links."});
 }

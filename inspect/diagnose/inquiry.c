@@ -1,0 +1,89 @@
+#include "inspect/diagnose/inquiry.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MOST_BLAMED = 3,
+    LEAST_BLAMED_PERCENT = 10, /* of the largest owner's bytes */
+};
+
+static struct error *replay_from(struct inquiry *inquiry, const struct replay_input *input,
+                                 struct replay_request request, struct marking_cache *cache,
+                                 struct replay **replay)
+{
+    request.cycle = CYCLE_FULL;
+    request.last_resort = true;
+    return notes_absorb(inquiry->input->crew.notes, "checking by replay",
+                        replay_run(input, &request, cache, replay));
+}
+
+struct error *inquiry_replay(struct inquiry *inquiry, struct replay_request request, struct replay **replay)
+{
+    return replay_from(inquiry, inquiry->input, request, &inquiry->markings, replay);
+}
+
+/* Only a static field's name has no space in it. */
+static bool shares_with_a_field(const struct owner *owner)
+{
+    return owner->shared_with && !strchr(owner->shared_with, ' ');
+}
+
+struct error *inquiry_replay_without(struct inquiry *inquiry, const struct owner *owner,
+                                     struct replay **replay)
+{
+    AUTO_VECTOR struct nulled_fields fields = {0};
+    if (!inquiry->collected || owner->kind != OWNER_STATIC ||
+        !succeeded(nulled_fields_add(inquiry->objects, owner->name, &fields)) ||
+        (shares_with_a_field(owner) &&
+         !succeeded(nulled_fields_add(inquiry->objects, owner->shared_with, &fields))))
+        return NULL;
+    /* The method that was filling the field's collection still has it in a local variable. */
+    __attribute__((cleanup(roots_free))) struct roots roots = {0};
+    TRY(ownership_roots(inquiry->ownership, &roots));
+    struct replay_input input = *inquiry->input;
+    input.roots = &roots;
+    struct replay_request request = {.without = fields, .allocate = inquiry->request.bytes};
+    return replay_from(inquiry, &input, request, NULL, replay);
+}
+
+static const char *field_alone(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
+const char *inquiry_fields_text(const struct inquiry *inquiry, const struct owner *owner)
+{
+    return shares_with_a_field(owner)
+               ? arena_printf(inquiry->diagnosis->arena, "%s and %s", field_alone(owner->name),
+                              field_alone(owner->shared_with))
+               : field_alone(owner->name);
+}
+
+void inquiry_blame(struct inquiry *inquiry, const struct owner_list *owners)
+{
+    struct owner_list *blamed = &inquiry->diagnosis->owners;
+    *blamed = *owners;
+    blamed->count = 0;
+    while (blamed->count < min_u64(owners->count, MOST_BLAMED) &&
+           at_least_percent(owners->owners[blamed->count].retained, owners->owners[0].retained,
+                            LEAST_BLAMED_PERCENT))
+        blamed->count++;
+}
+
+struct error *inquiry_blame_largest(struct inquiry *inquiry)
+{
+    const struct owner_list *owners = NULL;
+    TRY(ownership_owners(inquiry->ownership, &owners));
+    inquiry_blame(inquiry, owners);
+    return NULL;
+}
+
+const char *inquiry_request_text(const struct inquiry *inquiry)
+{
+    const struct failed_request *request = &inquiry->request;
+    const char *name = request->class->name;
+    return arena_printf(inquiry->diagnosis->arena, "%.*s[%" PRIu64 "], %s", (int)strcspn(name, "["), name,
+                        request->length, format_bytes(request->bytes).text);
+}

@@ -1,0 +1,55 @@
+/* The facts that the rules share, and their means of trying a remedy. For inspect/diagnose only. */
+#pragma once
+
+#include "inspect/diagnose/diagnose.h"
+#include "inspect/diagnose/failed_request.h"
+
+/* How sure it is that a resource has run out. */
+enum shortage {
+    SHORTAGE_NOT_SEEN,
+    SHORTAGE_EARLIER, /* an OutOfMemoryError was thrown at some time, and the JVM went on */
+    SHORTAGE_NOW,     /* it is what ends the JVM */
+};
+
+struct inquiry {
+    const struct replay_input *input;
+    const struct snapshot *snapshot;
+    struct objects *objects;
+    struct ownership *ownership;
+    struct diagnosis *diagnosis;
+    struct marking_cache markings;
+
+    enum shortage heap_shortage, metaspace_shortage;
+    struct failed_request request;
+    uint64_t capacity; /* the most that live objects could ever take */
+    uint64_t live;     /* without what only soft references hold */
+    struct replay
+        *collected; /* the collection that precedes an OutOfMemoryError; NULL if it cannot be replayed */
+    const struct heap
+        *settled; /* the heap after that collection, the JVM's own if it has just run; may be NULL */
+    struct heap_statistics statistics; /* of `settled` */
+};
+
+/* A rule that applies concludes the diagnosis; one that does not leaves it without a summary. */
+typedef struct error *rule(struct inquiry *inquiry);
+MUST_CHECK rule judge_loaders, judge_humongous_waste, judge_fragmentation, judge_full_heap;
+
+static inline bool at_least_percent(uint64_t part, uint64_t total, unsigned percent)
+{
+    return (double)part * 100 >= (double)total * percent;
+}
+
+/* `*replay` stays NULL, and the notes say why, if this heap cannot be replayed. */
+MUST_CHECK struct error *inquiry_replay(struct inquiry *inquiry, struct replay_request request,
+                                        struct replay **replay);
+/* The same as if the owner's static field, and one that it shares with, were null. NULL for other owners. */
+MUST_CHECK struct error *inquiry_replay_without(struct inquiry *inquiry, const struct owner *owner,
+                                                struct replay **replay);
+/* "BY_REQUEST", or "BY_REQUEST and IN_ORDER": the fields that such a replay goes without. */
+const char *inquiry_fields_text(const struct inquiry *inquiry, const struct owner *owner);
+
+/* Puts the largest of these owners into the diagnosis. */
+void inquiry_blame(struct inquiry *inquiry, const struct owner_list *owners);
+MUST_CHECK struct error *inquiry_blame_largest(struct inquiry *inquiry);
+/* "byte[20971520], 20.0 MB" */
+const char *inquiry_request_text(const struct inquiry *inquiry);

@@ -1,0 +1,263 @@
+/* Metaspace that is full of loaders of one class. */
+#include "inspect/diagnose/inquiry.h"
+#include "inspect/model/metaspace.h"
+
+#include <string.h>
+
+enum {
+    NEARLY_FULL_PERCENT = 90,
+    LEAST_SHARE_PERCENT = 40,
+    FEWEST_COPIES = 3,  /* of one class: an application that was deployed again and again */
+    MANY_LOADERS = 100, /* each with classes of its own: generated code */
+    COPIES_WITHOUT_A_LIMIT = 1000,
+    REPEATED_CLASSES_SHOWN = 3,
+};
+
+struct named {
+    const char *name;
+    uint64_t count;  /* of a class, its definitions */
+    uint32_t loader; /* of a loader, its index */
+};
+
+struct named_list {
+    struct named *items;
+    size_t count, capacity;
+};
+
+/* The loaders of one class. */
+struct family {
+    const char *name;
+    const struct named *members;
+    size_t count;
+    uint64_t reachable;
+    struct chunk_usage usage; /* of the reachable ones */
+};
+
+struct loader_chunks {
+    uint64_t address;
+    struct chunk_usage usage;
+};
+
+struct loader_census {
+    struct inquiry *inquiry;
+    const struct class_table *table;
+    const bool *is_live;
+    struct named_list loaders, classes;
+    VECTOR(struct loader_chunks) chunks; /* by address */
+    struct family largest;
+};
+
+static void census_free(struct loader_census *census)
+{
+    vector_free(&census->loaders);
+    vector_free(&census->classes);
+    vector_free(&census->chunks);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct named *)a)->name, ((const struct named *)b)->name);
+}
+
+static int by_falling_count(const void *a, const void *b)
+{
+    int order = compare_u64(((const struct named *)b)->count, ((const struct named *)a)->count);
+    return order ? order : by_name(a, b);
+}
+
+static size_t namesakes_from(const struct named_list *list, size_t first)
+{
+    size_t end = first + 1;
+    while (end < list->count && by_name(&list->items[first], &list->items[end]) == 0)
+        end++;
+    return end - first;
+}
+
+static struct error *list_loaders(struct loader_census *census, const struct metaspace *metaspace)
+{
+    for (size_t i = 0; i < metaspace->loader_count; i++)
+        TRY(vector_push(&census->chunks, (struct loader_chunks){metaspace->loaders[i].address,
+                                                                loader_usage(&metaspace->loaders[i])}));
+    sort_items(census->chunks.items, census->chunks.count, sizeof *census->chunks.items, compare_leading_u64);
+    for (uint32_t i = 0; i < census->table->loader_count; i++) {
+        const struct class_loader *loader = &census->table->loaders[i];
+        struct object holder;
+        if (!loader->is_permanent && object_at(census->inquiry->objects, loader->holder, &holder))
+            TRY(vector_push(
+                &census->loaders,
+                (struct named){loader->is_hidden ? "hidden classes" : holder.class->name, .loader = i}));
+    }
+    sort_items(census->loaders.items, census->loaders.count, sizeof *census->loaders.items, by_name);
+    return NULL;
+}
+
+static void find_largest_family(struct loader_census *census)
+{
+    for (size_t first = 0; first < census->loaders.count && census->chunks.count;) {
+        const struct named *members = &census->loaders.items[first];
+        struct family family = {members->name, members, .count = namesakes_from(&census->loaders, first)};
+        for (size_t i = 0; i < family.count; i++) {
+            if (!census->is_live[members[i].loader])
+                continue;
+            family.reachable++;
+            const struct loader_chunks *chunks =
+                bsearch(&census->table->loaders[members[i].loader].address, census->chunks.items,
+                        census->chunks.count, sizeof *chunks, compare_leading_u64);
+            if (chunks)
+                chunk_usage_add(&family.usage, &chunks->usage);
+        }
+        if (family.reachable >= FEWEST_COPIES && family.usage.committed != UNKNOWN &&
+            family.usage.committed > census->largest.usage.committed)
+            census->largest = family;
+        first += family.count;
+    }
+}
+
+/* Leaves one entry for each name, the most often defined first. */
+static struct error *count_definitions(struct loader_census *census)
+{
+    struct named_list *classes = &census->classes;
+    for (size_t i = 0; i < census->largest.count; i++) {
+        uint32_t index = census->largest.members[i].loader;
+        const struct class_loader *loader = &census->table->loaders[index];
+        for (uint32_t k = 0; census->is_live[index] && k < loader->class_count; k++)
+            if (!class_is_array(&census->table->classes[loader->first_class + k]))
+                TRY(vector_push(
+                    classes, (struct named){.name = census->table->classes[loader->first_class + k].name}));
+    }
+    sort_items(classes->items, classes->count, sizeof *classes->items, by_name);
+    size_t kept = 0;
+    for (size_t first = 0, count = 0; first < classes->count; first += count) {
+        count = namesakes_from(classes, first);
+        classes->items[kept++] = (struct named){classes->items[first].name, .count = count};
+    }
+    classes->count = kept;
+    sort_items(classes->items, classes->count, sizeof *classes->items, by_falling_count);
+    return NULL;
+}
+
+static bool is_near(uint64_t committed, uint64_t limit)
+{
+    return limit && limit != UNKNOWN && committed != UNKNOWN &&
+           at_least_percent(committed, limit, NEARLY_FULL_PERCENT);
+}
+
+static bool is_near_a_limit(const struct metaspace *metaspace)
+{
+    return is_near(metaspace_committed(metaspace), metaspace->limit) ||
+           is_near(metaspace->spaces[SPACE_CLASS].committed, metaspace->class_limit);
+}
+
+static bool is_leak(const struct loader_census *census, const struct metaspace *metaspace, bool is_short)
+{
+    uint64_t copies = census->classes.count ? census->classes.items[0].count : 0;
+    if (!census->largest.name || !at_least_percent(census->largest.usage.committed,
+                                                   metaspace_usage(metaspace).committed, LEAST_SHARE_PERCENT))
+        return false;
+    return is_short ? copies >= FEWEST_COPIES || census->largest.reachable >= MANY_LOADERS
+                    : copies >= COPIES_WITHOUT_A_LIMIT;
+}
+
+static void observe_metaspace(struct diagnosis *diagnosis, const struct metaspace *metaspace)
+{
+    struct phrase committed = format_bytes(metaspace_committed(metaspace));
+    if (metaspace->limit)
+        diagnosis_observe(diagnosis, "Metaspace has %s committed, of the %s that MaxMetaspaceSize allows.",
+                          committed.text, format_bytes(metaspace->limit).text);
+    else
+        diagnosis_observe(diagnosis, "Metaspace has %s committed; MaxMetaspaceSize sets no limit.",
+                          committed.text);
+    if (is_near(metaspace->spaces[SPACE_CLASS].committed, metaspace->class_limit))
+        diagnosis_observe(diagnosis,
+                          "Its class space has %s, of the %s that CompressedClassSpaceSize allows.",
+                          format_bytes(metaspace->spaces[SPACE_CLASS].committed).text,
+                          format_bytes(metaspace->class_limit).text);
+}
+
+static void observe_family(const struct loader_census *census)
+{
+    static const struct column columns[] = {{"definitions", "times defined", false},
+                                            {"name", "class", false}};
+    struct diagnosis *diagnosis = census->inquiry->diagnosis;
+    struct sheet *figures = &diagnosis->figures;
+    const struct family *family = &census->largest;
+    uint64_t unused = family->usage.committed - min_u64(family->usage.committed, family->usage.used);
+    diagnosis_observe(diagnosis, "%s of these loaders are reachable, and %s could be collected.",
+                      format_count(family->reachable).text,
+                      format_count(family->count - family->reachable).text);
+    diagnosis_observe(diagnosis, "The reachable ones have %s in %s chunks, of which %s (%s) is unused.",
+                      format_bytes(family->usage.committed).text, format_count(family->usage.chunks).text,
+                      format_bytes(unused).text, format_percent(unused, family->usage.committed).text);
+    sheet_entry(figures, "loaders.class", NULL, value_text(family->name));
+    sheet_entry(figures, "loaders.reachable", NULL, value_count(family->reachable));
+    sheet_entry(figures, "loaders.collectable", NULL, value_count(family->count - family->reachable));
+    sheet_entry(figures, "loaders.committed", NULL, value_bytes(family->usage.committed));
+    sheet_entry(figures, "loaders.chunk_waste", NULL, value_bytes(unused));
+    sheet_stored_table(figures, &(struct table){"repeated_classes", "", TABLE_COLUMNS(columns),
+                                                .text_rows = REPEATED_CLASSES_SHOWN});
+    for (size_t i = 0; i < census->classes.count && census->classes.items[i].count > 1; i++)
+        sheet_stored_row(figures, (struct value[]){value_count(census->classes.items[i].count),
+                                                   value_text(census->classes.items[i].name)});
+}
+
+static struct error *blame_holders(const struct loader_census *census)
+{
+    struct inquiry *inquiry = census->inquiry;
+    AUTO_VECTOR struct address_list holders = {0};
+    for (size_t i = 0; i < census->largest.count; i++)
+        TRY(vector_push(&holders, census->table->loaders[census->largest.members[i].loader].holder));
+    struct owner_list owners;
+    TRY(ownership_owners_of(inquiry->ownership, &holders, inquiry->diagnosis->arena, &owners));
+    inquiry_blame(inquiry, &owners);
+    if (!owners.count)
+        return NULL;
+    const struct object_path *path = &owners.owners[0].path;
+    if (path->count > 1 && text_starts_with(path->steps[path->count - 1].reference, ".getClass()"))
+        diagnosis_observe(inquiry->diagnosis, "What keeps such a loader is an instance of its class %s.",
+                          path->steps[path->count - 2].class_name);
+    AUTO(replay) *without = NULL;
+    TRY(inquiry_replay_without(inquiry, &owners.owners[0], &without));
+    if (without && without->unloaded_loaders != UNKNOWN)
+        diagnosis_advise(inquiry->diagnosis,
+                         "Without %s, a full collection would unload %s (checked by replay).",
+                         inquiry_fields_text(inquiry, &owners.owners[0]),
+                         format_counted(without->unloaded_loaders, "loader", "loaders").text);
+    diagnosis_advise(inquiry->diagnosis,
+                     "One live instance keeps its class's loader, and every class of that "
+                     "loader. Drop them all when a loader is done with, or use one loader again.");
+    return NULL;
+}
+
+struct error *judge_loaders(struct inquiry *inquiry)
+{
+    const struct metaspace *metaspace = inquiry->snapshot->metaspace;
+    struct diagnosis *diagnosis = inquiry->diagnosis;
+    if (!metaspace)
+        return NULL;
+    __attribute__((cleanup(census_free))) struct loader_census census = {
+        inquiry, &inquiry->objects->classes,
+        .is_live = ownership_marking(inquiry->ownership)->loader_is_live};
+    TRY(list_loaders(&census, metaspace));
+    find_largest_family(&census);
+    TRY(count_definitions(&census));
+    bool is_short = inquiry->metaspace_shortage || is_near_a_limit(metaspace);
+    if (is_leak(&census, metaspace, is_short)) {
+        diagnosis_conclude(
+            diagnosis, VERDICT_LOADER_LEAK, "%s loaders of %s are kept alive, and take %s of metaspace.",
+            format_count(census.largest.reachable).text, census.largest.name,
+            format_percent(census.largest.usage.committed, metaspace_usage(metaspace).committed).text);
+        observe_metaspace(diagnosis, metaspace);
+        observe_family(&census);
+        return blame_holders(&census);
+    }
+    if (inquiry->metaspace_shortage == SHORTAGE_NOW || is_near_a_limit(metaspace)) {
+        diagnosis_conclude(diagnosis, VERDICT_UNKNOWN,
+                           "Metaspace is %s, but not of reachable loaders of one class.",
+                           inquiry->metaspace_shortage == SHORTAGE_NOW ? "full" : "nearly full");
+        observe_metaspace(diagnosis, metaspace);
+        diagnosis_advise(
+            diagnosis,
+            "gcatlas metaspace shows who has the most. If that is as it should be, raise the limit.");
+    }
+    return NULL;
+}
