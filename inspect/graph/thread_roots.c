@@ -100,10 +100,11 @@ static struct error *add_stack(struct reader *r, const struct thread_roots *layo
         size_t size = min_u64(sizeof words, thread->stack.end - at);
         if (!target_read_bulk(r->target, at, words, size))
             read_bytes(r, at, words, size);
-        for (size_t i = 0; i < size / 8; previous = words[i++]) {
+        for (size_t i = 0; i < size / 8; i++) {
             TRY(add_guesses(sink, ROOT_STACK, words[i]));
             if (previous == thread->address)
                 TRY(add_parked_handles(layout, thread, words[i], sink));
+            previous = words[i];
         }
     }
     return NULL;

@@ -172,8 +172,8 @@ struct error *card_fields_find(struct objects *objects, const struct bitmap *set
                                    survey.counters.count, !snapshot->cards->no_hot_counts};
     if (!fields->items)
         return error_no_memory();
-    for (size_t i = 0; i < fields->count; i++)
-        fields->items[i] = name_counter(objects, &survey.counters.items[i]);
+    VECTOR_EACH(counter, &survey.counters)
+        fields->items[counter - survey.counters.items] = name_counter(objects, counter);
     sort_items(fields->items, fields->count, sizeof *fields->items, compare_fields);
     return arena_status(objects->arena);
 }

@@ -13,7 +13,7 @@ FLAGS = ["-Xms2g", "-Xmx2g"]
 
 
 def plain_read(core: Path, size: int) -> list[object]:
-    """Reads as many bytes as the heap uses from the core's start, where the heap lies."""
+    """Reads as many bytes as the heap uses, from the start of the core."""
     return [
         "dd",
         f"if={core}",

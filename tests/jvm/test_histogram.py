@@ -161,7 +161,7 @@ def test_while_it_allocates(jdk):
     with start(jdk) as jvm:
         jvm.send("allocate")
         for _ in range(5):
-            # A thread caught between taking a new buffer and recording it leaves a hole.
+            # A thread caught while it changes buffers leaves a hole.
             answer = gcatlas_json("histogram", jvm, status=(0, 3))
             assert from_json(answer)["Menagerie$Kept"][0] == 20000
 
@@ -173,8 +173,9 @@ def test_core_that_lacks_part_of_the_heap(jdk):
         rows = gcatlas_json("histogram", jvm, "--class", "Menagerie$Kept")["instances"]
         core = jvm.abort()
         with open(core, "r+b") as file:
-            file.seek(program_header(file, int(rows[0]["address"], 16)) + 32)
-            file.write(bytes(8))  # its size in the file
+            file.seek(program_header(file, int(rows[0]["address"], 16)) + 8)
+            # Its bytes now lie past the end, as in a core that was cut short.
+            file.write(struct.pack("<Q", core.stat().st_size))
         answer = gcatlas_json("histogram", core, status=3)
         assert 0 < answer["objects"] < whole["objects"]
         assert "of the heap are left out" in " ".join(answer["warnings"])
