@@ -216,7 +216,7 @@ const char *read_java_string(struct reader *r, const struct object_access *acces
 {
     uint64_t array = read_reference_named(r, access, string, "value");
     uint64_t array_class = read_object_class(r, access->format, array);
-    struct array_shape shape;
+    struct array_shape shape = {0};
     bool is_array = array_shape_of(read_signed_field(r, array_class, access->fields->layout_helper), &shape);
     if (!reader_require(r, is_array && shape.element_shift <= 1, "it is not a String"))
         return java_characters_to_text(NULL, 0, false, buffer, size);
