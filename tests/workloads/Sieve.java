@@ -10,6 +10,12 @@ public final class Sieve extends Workload {
         Cell neighbour;
     }
 
+    static final class Link {
+        Link next;
+        byte[] kept = new byte[2_000];
+        byte[] spare = new byte[2_000];
+    }
+
     private static final int CELLS = 24_000;
     private static final int CELLS_PER_BAND = 1_500;
     private static final int SLOTS_BETWEEN_STORES = 1_024;
@@ -20,8 +26,7 @@ public final class Sieve extends Workload {
     static byte[] large = new byte[5 << 20];
     static Object[] slots = new Object[100 * SLOTS_BETWEEN_STORES];
     static volatile Object garbage;
-    static Object[] evenChain;
-    static Object[] oddChain;
+    static Link chain;
 
     public static void main(String[] args) throws Exception {
         for (int i = 0; i < CELLS; i++) {
@@ -54,8 +59,9 @@ public final class Sieve extends Workload {
                 return "";
             case "overflow":
                 while (true) {
-                    evenChain = new Object[] {evenChain, new byte[2_000]};
-                    oddChain = new Object[] {oddChain, new byte[2_000]};
+                    Link link = new Link();
+                    link.next = chain;
+                    chain = link;
                 }
             default:
                 return super.handle(command, args);
