@@ -7,9 +7,12 @@
 
 static void fill_randomly(const struct bitmap *bitmap, unsigned seed, unsigned one_in)
 {
-    for (uint64_t bit = 0; bit < bitmap->bits; bit++)
-        if (rand_r(&seed) % one_in == 0)
+    uint64_t noise = seed;
+    for (uint64_t bit = 0; bit < bitmap->bits; bit++) {
+        noise = noise * 6364136223846793005 + 1442695040888963407;
+        if ((noise >> 33) % one_in == 0)
             bitmap_set(bitmap, bit);
+    }
 }
 
 static void searches_and_ranks_agree_with_single_bits(void **state)

@@ -196,7 +196,7 @@ static void cancelling_ends_a_marking(void **state)
     AUTO(generated_heap) *generated =
         generated_heap_create((struct heap_recipe){.regions = 32, .region_bytes = MIB / 2});
     struct notes notes = {.arena = generated->objects->arena};
-    struct progress progress = {0};
+    struct progress progress = {.done = 0};
     const struct crew crew = {3, &progress, &notes};
     assert_null(objects_index(generated->objects, &crew));
     progress.cancelled = true;

@@ -68,7 +68,8 @@ static void the_cursor_gives_every_edge(void **state)
         VECTOR_EACH(expected, &generated->all) {
             struct object object = {0};
             uint64_t sum = 0, count = 0;
-            assert_true(object_at(generated->objects, expected->address, &object));
+            if (!object_at(generated->objects, expected->address, &object))
+                abort();
             struct reference_cursor cursor = references_of(generated->objects, &object);
             for (struct reference reference; reference_next(&cursor, &reference); count++) {
                 sum += reference.target;
