@@ -31,6 +31,7 @@ void objects_destroy(struct objects *objects)
 
 struct error *objects_map(struct objects *objects, size_t size, uint8_t **bytes)
 {
+    /* cppcheck-suppress invalidFunctionArg ; anonymous memory has no file */
     *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (*bytes == MAP_FAILED)
         return error_no_memory();

@@ -14,6 +14,7 @@ static size_t mapped_bytes(uint64_t bits)
 
 struct error *bitmap_create(uint64_t bits, struct bitmap *bitmap)
 {
+    /* cppcheck-suppress invalidFunctionArg ; anonymous memory has no file */
     void *words = mmap(NULL, mapped_bytes(bits), PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (words == MAP_FAILED)
