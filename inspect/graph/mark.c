@@ -34,6 +34,7 @@ void marking_destroy(struct marking *marking)
     free(marking->by_region);
     free(marking->by_class);
     free(marking->loader_is_live);
+    free(marking->root_adds_nothing);
     free(marking);
 }
 
@@ -171,6 +172,12 @@ static struct error *trace_roots(struct trace *trace, const struct roots *roots,
                           .from_uncollected = partial};
     TRY(run_rounds(&first, threads));
     struct tally sure = marked_so_far(trace);
+    marking->root_adds_nothing = calloc(roots->count + 1, sizeof *marking->root_adds_nothing);
+    if (!marking->root_adds_nothing)
+        return error_no_memory();
+    for (size_t i = exact; i < roots->count; i++)
+        marking->root_adds_nothing[i] =
+            objects_bit_is_set(trace->objects, &marking->live, roots->items[i].object);
 
     trace->doubtful = true;
     if (exact < roots->count)

@@ -50,6 +50,7 @@ struct marking {
     struct tally *by_region;
     struct tally *by_class;     /* by class index */
     bool *loader_is_live;       /* by loader index */
+    bool *root_adds_nothing;    /* by root index: a conservative root whose object the exact ones lead to */
     uint64_t broken_references; /* from live objects to where no object is; they are noted as missing */
 };
 
