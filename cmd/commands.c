@@ -14,6 +14,8 @@ extern const struct command replay_command;
 extern const struct command why_command;
 extern const struct command owners_command;
 extern const struct command object_command;
+extern const struct command diff_command;
+extern const struct command export_command;
 extern const struct command browse_command;
 extern const struct command record_command;
 
@@ -31,6 +33,8 @@ const struct command *const commands[] = {
     &why_command,
     &owners_command,
     &object_command,
+    &diff_command,
+    &export_command,
     &browse_command,
     &record_command,
     &capture_command, NULL,

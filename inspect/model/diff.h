@@ -1,0 +1,63 @@
+/* What grew between two moments of a JVM, or between two JVMs. It keeps copies, so neither need stay open. */
+#pragma once
+
+#include "inspect/model/histogram.h"
+#include "inspect/model/snapshot.h"
+#include "symbols/base/vector.h"
+
+enum diff_side {
+    DIFF_BEFORE,
+    DIFF_AFTER,
+    DIFF_SIDES,
+};
+
+/* Regions and their used bytes, objects and their bytes, or loaders and their metaspace. May be UNKNOWN. */
+struct growth {
+    const char *name;
+    uint64_t count[DIFF_SIDES], bytes[DIFF_SIDES];
+};
+
+struct growth_list {
+    struct growth *items;
+    size_t count, capacity;
+    bool known[DIFF_SIDES];
+};
+
+enum diff_total {
+    TOTAL_HEAP_USED,
+    TOTAL_HEAP_COMMITTED,
+    TOTAL_OBJECT_BYTES,
+    TOTAL_OBJECTS,
+    TOTAL_METASPACE_USED,
+    TOTAL_LOADERS,
+    TOTAL_LOADED_CLASSES,
+    TOTAL_COLLECTIONS,
+    TOTAL_COUNT,
+};
+
+struct diff_moment {
+    struct jvm_summary jvm;
+    double taken_at;
+    uint64_t totals[TOTAL_COUNT];
+};
+
+/* Start from `{.arena = arena}`. */
+struct diff {
+    struct arena *arena;
+    bool reachable_only;
+    const char *region_noun;
+    struct diff_moment moments[DIFF_SIDES];
+    struct growth_list region_types, classes, loaders;
+};
+
+/* `histogram` may be NULL, and so may the snapshot's parts. */
+MUST_CHECK struct error *diff_add(struct diff *diff, enum diff_side side, const struct snapshot *snapshot,
+                                  const struct histogram *histogram);
+/* Joins the sides by name and puts the most growth first. Classes and loaders that did not change go. */
+void diff_finish(struct diff *diff);
+void diff_free(struct diff *diff);
+
+static inline bool growth_is_known(const struct growth_list *list)
+{
+    return list->known[DIFF_BEFORE] && list->known[DIFF_AFTER];
+}
