@@ -14,9 +14,9 @@ static size_t mapped_bytes(uint64_t bits)
 
 struct error *bitmap_create(uint64_t bits, struct bitmap *bitmap)
 {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     /* cppcheck-suppress invalidFunctionArg ; anonymous memory has no file */
-    void *words = mmap(NULL, mapped_bytes(bits), PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *words = mmap(NULL, mapped_bytes(bits), PROT_READ | PROT_WRITE, flags, -1, 0);
     if (words == MAP_FAILED)
         return error_no_memory();
     /* Marking reaches all over a bitmap, and small pages would make most accesses miss the TLB. */
