@@ -67,7 +67,7 @@ static struct error *run(struct invocation *invocation)
     return error;
 }
 
-static const struct option_spec options[] = {
+static const struct option_spec own_options[] = {
     {"interval", 0, "DURATION", "the time between refreshes (default 1s), or between frames in play (200ms)"},
     {0},
 };
@@ -87,7 +87,7 @@ const struct command browse_command = {
         "Shows the region map with a cursor, the region table, metaspace, classes, owners, the collector's "
         "policy, a replayed collection and heap use over time. It asks before any long pause of a live JVM.",
     .option_groups = OPTIONS_LOOK | OPTIONS_TARGET | OPTIONS_OBJECTS,
-    .options = options,
+    .options = own_options,
     .examples = examples,
     .run = run,
 };

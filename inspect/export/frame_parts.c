@@ -1,6 +1,6 @@
 #include "inspect/export/frame_parts.h"
 
-#define CODEC_EACH(codec, i, count) for (size_t i = 0; i < (count) && !(codec)->failed; i++)
+#define CODEC_EACH(codec, i, count) for (size_t(i) = 0; (i) < (count) && !(codec)->failed; (i)++)
 
 /* Sets an array field when reading. */
 #define CODEC_ITEMS(codec, field, count) \

@@ -49,8 +49,8 @@ static bool aligns_as_number(struct value value)
 static struct entry_columns measure_entries(const struct sheet_item *item, const struct pen *pen)
 {
     struct entry_columns columns = {0};
+    char buffer[sizeof(struct phrase)];
     for (; item; item = item->next) {
-        char buffer[sizeof(struct phrase)];
         if (!item_is_visible(item) || item->kind == ITEM_LINE)
             continue;
         if (item->kind != ITEM_ENTRY)

@@ -83,9 +83,9 @@ static int compare_entries(const void *left, const void *right, void *falling)
 static struct value lasting_value(struct value value, struct arena *arena)
 {
     char buffer[MAX_NAME_BYTES];
-    if (value.kind == VALUE_TEXT || value.kind == VALUE_TEXT_LIST || value.kind == VALUE_INDEX_LIST)
-        return value_text(arena_text(arena, value_format(value, buffer, sizeof buffer)));
-    return value;
+    bool is_borrowed =
+        value.kind == VALUE_TEXT || value.kind == VALUE_TEXT_LIST || value.kind == VALUE_INDEX_LIST;
+    return is_borrowed ? value_text(arena_text(arena, value_format(value, buffer, sizeof buffer))) : value;
 }
 
 static struct error *sort_rows(const struct table *table, struct table_sort sort, struct table_order *order)

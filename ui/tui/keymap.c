@@ -61,7 +61,7 @@ static struct event event_of_mouse(void)
     struct event event = {0};
     for (MEVENT mouse; getmouse(&mouse) == OK;) {
         if (mouse.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
-            event = (struct event){.request = mouse.bstate & BUTTON4_PRESSED ? REQUEST_UP : REQUEST_DOWN};
+            event = (struct event){.request = (mouse.bstate & BUTTON4_PRESSED) ? REQUEST_UP : REQUEST_DOWN};
         else if (mouse.bstate & (BUTTON1_PRESSED | BUTTON1_CLICKED))
             event = (struct event){.request = REQUEST_CLICK, .y = mouse.y, .x = mouse.x};
     }

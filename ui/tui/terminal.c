@@ -169,7 +169,7 @@ void terminal_suspend(void)
 {
     endwin();
     catch_signal(SIGTSTP, SIG_DFL, NULL);
-    raise(SIGTSTP);
+    kill(getpid(), SIGTSTP);
     catch_signal(SIGTSTP, send_byte, NULL);
     refresh();
     follow_window_size();

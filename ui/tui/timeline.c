@@ -14,6 +14,7 @@ struct error *timeline_open(struct timeline *timeline, const struct browser_sour
     if (source->kind != SOURCE_LIVE)
         return NULL;
     struct frame frame;
+    /* cppcheck-suppress returnDanglingLifetime ; the error does not point into the frame */
     TRY(source->pack(first, &frame));
     return timeline_add(timeline, TAKE(timeline->latest), frame);
 }
@@ -76,8 +77,10 @@ struct error *timeline_seek(struct timeline *timeline, size_t position)
     position = min_u64(position, timeline->frames.count - 1);
     size_t latest = source->kind == SOURCE_LIVE ? timeline->frames.count - 1 : source->first_frame;
     struct snapshot *past = NULL;
-    if (position != latest)
+    if (position != latest) {
+        /* cppcheck-suppress returnDanglingLifetime ; the error does not point into the snapshot */
         TRY(source->unpack(&timeline->frames.items[position], &past));
+    }
     snapshot_destroy(timeline->past);
     timeline->past = past;
     timeline->position = position;

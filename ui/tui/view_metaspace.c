@@ -20,6 +20,8 @@ static void add_type_row(struct sheet *sheet, enum metadata_space space, const s
                          uint64_t all_used)
 {
     const struct chunk_usage *usage = &type->in_use;
+    if (!usage->chunks && !type->free_list.chunks)
+        return;
     struct value values[] = {
         value_text(metadata_space_name(space)),
         value_text(type->name),
@@ -31,8 +33,7 @@ static void add_type_row(struct sheet *sheet, enum metadata_space space, const s
         value_bytes(usage->waste),
         value_count(type->free_list.chunks),
     };
-    if (usage->chunks || type->free_list.chunks)
-        sheet_stored_row(sheet, values);
+    sheet_stored_row(sheet, values);
 }
 
 static struct error *build_types(const struct browser *browser, struct page *page)

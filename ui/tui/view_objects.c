@@ -105,8 +105,8 @@ static bool handle_owners(struct browser *browser, struct page *page, const stru
         browser_close_page(browser, browser->tab);
         return true;
     }
-    return handle_list(browser, page,
-                       event->request == REQUEST_RIGHT ? &(struct event){.request = REQUEST_OPEN} : event);
+    const struct event open = {.request = REQUEST_OPEN};
+    return handle_list(browser, page, event->request == REQUEST_RIGHT ? &open : event);
 }
 
 static const struct hint owner_hints[] = {{REQUEST_OPEN, "Open"},

@@ -37,8 +37,10 @@ static const struct region *region_numbered(const struct heap *heap, const char 
 
 bool ask_for_region(struct browser *browser, const struct event *event, uint64_t *address)
 {
-    if (!event->text)
-        return !browser_prompt(browser, REQUEST_GO_TO, "Go to address or region number");
+    if (!event->text) {
+        browser_prompt(browser, REQUEST_GO_TO, "Go to address or region number");
+        return false;
+    }
     const struct heap *heap = shown_snapshot(browser)->heap;
     const struct region *numbered = region_numbered(heap, event->text);
     if (numbered) {
