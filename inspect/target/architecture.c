@@ -30,6 +30,7 @@ const struct architecture *architecture_of_host(void)
 #elif defined(__aarch64__)
     return architecture_of_machine(EM_AARCH64);
 #else
+/* cppcheck-suppress preprocessorErrorDirective ; it defines no processor */
 #error "gcatlas runs on x86-64 and aarch64"
 #endif
 }

@@ -31,6 +31,7 @@ static void queue_subdirectories(struct arena *arena, struct directory parent, s
     DIR *listing = parent.depth < MAX_SEARCH_DEPTH ? opendir(parent.path) : NULL;
     if (!listing)
         return;
+    /* cppcheck-suppress readdirCalled ; each listing has one reader */
     for (const struct dirent *entry; queue->count < MAX_SEARCH_DIRECTORIES && (entry = readdir(listing));) {
         if (entry->d_name[0] == '.' || entry->d_type == DT_REG)
             continue;

@@ -49,7 +49,8 @@ static const char *user_name(uid_t uid, struct arena *arena)
     FILE *users = fopen("/etc/passwd", "re");
     if (!users)
         return arena_printf(arena, "%u", uid);
-    for (const struct passwd *user; !name && (user = fgetpwent(users));)
+    char line[4096];
+    for (struct passwd entry, *user; !name && fgetpwent_r(users, &entry, line, sizeof line, &user) == 0;)
         if (user->pw_uid == uid)
             name = arena_sanitized(arena, user->pw_name, strlen(user->pw_name));
     (void)fclose(users);

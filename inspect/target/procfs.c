@@ -96,6 +96,7 @@ static struct error *list_numbers(const char *path, struct id_list *ids)
     if (!directory)
         return errno == ENOENT || errno == ESRCH ? NULL : error_system(errno, "cannot list %s", path);
     struct error *error = NULL;
+    /* cppcheck-suppress readdirCalled ; each listing has one reader */
     for (const struct dirent *entry; !error && (entry = readdir(directory));) {
         pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
         if (id > 0)

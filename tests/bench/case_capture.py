@@ -22,7 +22,7 @@ def rows() -> Iterator[Row]:
             peer_sizes.append(core.stat().st_size)
             core.unlink()
 
-        seconds, peer_seconds = side_by_side(ours, gcore, runs=3, warm_up=False)
+        seconds, peer_seconds = side_by_side(ours, gcore, runs=2, warm_up=False)
         pause_ms = gcatlas_json("capture", *options)["pause_ms"]
         size, peer_size = path.stat().st_size, min(peer_sizes)
         sizes = f"{size // MB} MB against {peer_size // MB} MB"

@@ -368,14 +368,13 @@ def test_debuginfod_only_when_asked(work):
         raise Unavailable("this needs a JDK 8 with a build-id")
     own = private_jdk(jdk, work / "jdk")
     (work / "served").mkdir()
+    server = need_program("debuginfod")
     script = f"""
         ip link set lo up
-        {need_program("debuginfod")} -p 8002 -d :memory: -F {work}/served >{work}/log 2>&1 &
+        {server} -vvv -p 8002 -d :memory: -F {work}/served >{work}/log 2>&1 &
         until grep -q 'recorded buildid' {work}/log; do sleep 0.05; done
         "$@"
-    """.replace(
-        " -p ", " -vvv -p "
-    )
+    """
     how = {
         "wrapper": [
             *unshare("-n", "-p", "--kill-child", "--mount-proc"),

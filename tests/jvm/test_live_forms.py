@@ -129,7 +129,8 @@ def test_root_reads_the_jvm_of_another_user(any_jdk):
 def test_container(any_jdk, work, kinds):
     own = private_jdk(any_jdk, work / "image")
     (work / "jdk").mkdir()
-    script = f'mount --bind "{own.home}" {work}/jdk && shift && exec {work}/jdk/bin/java "$@"'
+    script = f'mount --bind "{own.home}" {work}/jdk && shift'
+    script += f' && exec {work}/jdk/bin/java "$@"'
     wrapper = [*unshare(*kinds.split(), "--kill-child"), "sh", "-c", script, "sh"]
     with counted(own, ["-XX:+PerfDisableSharedMem"], wrapper=wrapper) as jvm:
         pid = only_child(jvm.pid)
