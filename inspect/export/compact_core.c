@@ -175,11 +175,12 @@ static struct error *drop_unreadable(struct compact_core *core, const struct cop
     VECTOR_EACH(piece, &core->plan.pieces)
         if (piece->is_alias)
             *piece = (struct core_piece){.is_alias = true};
-    AUTO(error) *cause = target_explain_fault(core->jvm->target, first_fault);
+    struct error *cause = target_explain_fault(core->jvm->target, first_fault);
     if (error_is_fatal(cause))
-        return TAKE(cause);
+        return cause;
     notes_warn(core->notes, "%s could not be read and is left out: %s", format_bytes(lost).text,
                cause->message);
+    error_destroy(cause);
     return NULL;
 }
 

@@ -34,9 +34,9 @@ static struct address_range overlap(struct address_range a, struct address_range
 static struct error *add_pages(struct range_list *list, struct address_range range)
 {
     range = (struct address_range){align_down(range.start, PAGE_BYTES), align_up(range.end, PAGE_BYTES)};
-    struct address_range *last = list->count ? &list->items[list->count - 1] : NULL;
-    if (!last || range.start > last->end)
+    if (!list->count || range.start > list->items[list->count - 1].end)
         return range.start < range.end ? vector_push(list, range) : NULL;
+    struct address_range *last = &list->items[list->count - 1];
     last->end = max_u64(last->end, range.end);
     return NULL;
 }

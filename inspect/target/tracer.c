@@ -11,6 +11,7 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <time.h>
 
 enum {
     POLL_MICROSECONDS = 20,
@@ -41,6 +42,11 @@ struct tracer {
     size_t unresponsive;
 };
 
+static void sleep_microseconds(long count)
+{
+    nanosleep(&(struct timespec){.tv_nsec = count * 1000}, NULL);
+}
+
 static struct error *explain_rival(const struct tracer *tracer, pid_t rival)
 {
     struct proc_status status = {.name = "unknown", .process = rival};
@@ -65,7 +71,7 @@ static struct error *seize(struct tracer *tracer, pid_t tid)
         if (!status.tracer && attempt > 1)
             return proc_explain_denial(tid, tracer->name);
         if (status.tracer)
-            usleep(RIVAL_RETRY_MICROSECONDS);
+            sleep_microseconds(RIVAL_RETRY_MICROSECONDS);
     }
     return vector_push(&tracer->tracees, (struct tracee){.tid = (uint64_t)tid});
 }
@@ -84,7 +90,7 @@ static struct error *read_registers(struct tracer *tracer, pid_t tid)
 static struct error *await_stop(struct tracer *tracer, struct tracee *tracee, double started)
 {
     pid_t tid = (pid_t)tracee->tid;
-    for (;; usleep(POLL_MICROSECONDS)) {
+    for (;; sleep_microseconds(POLL_MICROSECONDS)) {
         siginfo_t info = {0};
         if (waitid(P_PID, (id_t)tid, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
             return NULL;

@@ -54,6 +54,7 @@ struct error *stream_peek(struct stream *stream, size_t wanted, struct bytes *by
     }
     while (stream->end - stream->start < wanted && !stream->ended) {
         size_t length = 0;
+        /* cppcheck-suppress returnDanglingLifetime ; the error does not refer to `length` */
         TRY(stream->kind->produce(stream, stream->buffer + stream->end, sizeof stream->buffer - stream->end,
                                   &length));
         stream->end += length;

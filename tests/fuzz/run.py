@@ -77,7 +77,7 @@ def start_jvm(feature: Optional[int], collector: str) -> Jvm:
 
 
 def recording_seeds(work: Path, jvm: Jvm) -> list[bytes]:
-    gcatlas("record", jvm, "-o", work / "frames", "--count", 2, "--interval", "1ms")
+    gcatlas("record", jvm, "-o", work / "frames", "--count", 2, "--interval", "10ms")
     whole = (work / "frames").read_bytes()
     frame = whole[24:][: struct.unpack_from("<I", whole, 16)[0]]
     head = frame.index(b"\x28\xb5\x2f\xfd")

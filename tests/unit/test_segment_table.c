@@ -17,10 +17,16 @@ struct cell {
     const uint8_t *byte;
 };
 
+static unsigned next_random(unsigned *seed)
+{
+    *seed = *seed * 1664525 + 1013904223;
+    return *seed >> 16;
+}
+
 static struct address_range random_range(unsigned *seed, uint64_t from, unsigned longest)
 {
-    uint64_t start = min_u64(from + (unsigned)rand_r(seed) % longest, SPACE);
-    return (struct address_range){start, min_u64(start + (unsigned)rand_r(seed) % longest, SPACE)};
+    uint64_t start = min_u64(from + next_random(seed) % longest, SPACE);
+    return (struct address_range){start, min_u64(start + next_random(seed) % longest, SPACE)};
 }
 
 static void check(const struct segment_table *table, const struct cell *cells)
@@ -39,13 +45,13 @@ static void check(const struct segment_table *table, const struct cell *cells)
 static void fills_only_holes_and_chosen_gaps(void **state)
 {
     (void)state;
-    static const uint8_t core[SPACE], file[SPACE];
+    static const uint8_t core[SPACE] = {0}, file[SPACE] = {0};
     for (unsigned round = 0, seed = 1; round < ROUNDS; round++) {
         struct segment_table table = {0};
         struct cell cells[SPACE] = {0};
         for (struct address_range range = {0}; range.end < SPACE;) {
             range = random_range(&seed, range.end, 12);
-            enum gap gap = (enum gap)(rand_r(&seed) % 3);
+            enum gap gap = (enum gap)(next_random(&seed) % 3);
             assert_null(segment_table_append(&table, (struct segment){.range = range},
                                              gap ? NULL : core + range.start, gap));
             for (uint64_t address = range.start; address < range.end; address++)
