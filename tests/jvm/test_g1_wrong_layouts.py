@@ -57,3 +57,15 @@ def test_a_wrong_tag_offset_is_refused(jvm, tmp_path, offset):
     wrong = profile(tmp_path, f"HeapRegion::_type 4 {offset}")
     result = gcatlas("regions", jvm, "--profile", wrong, status=1)
     assert "HeapRegion::_type does not fit this JVM" in result.stderr
+
+
+@pytest.mark.jdks(8, 17)
+def test_one_pointer_to_a_bitmap_does_not_make_a_marker(jvm, tmp_path):
+    """The neighbouring member leads to a bitmap too, that of the marking under way."""
+    name, offset = {
+        8: ("ConcurrentMark::_prevMarkBitMap", 320),
+        17: ("G1ConcurrentMark::_prev_mark_bitmap", 152),
+    }[jvm.jdk.feature]
+    wrong = profile(tmp_path, f"{name} 8 {offset}")
+    result = gcatlas("policy", jvm, "--profile", wrong, status=3)
+    assert "G1CollectedHeap::_cm" in result.stderr

@@ -92,10 +92,14 @@ struct error *liveness_read(const struct liveness_layout *layout, struct g1_regi
 }
 
 /* Up to JDK 19 two bitmaps swap roles at each marking, so the pointer is followed afresh. */
-static struct jvm_mark_bitmap read_bitmap(struct reader *r, const struct marker *marker, uint64_t address)
+static uint64_t find_bitmap(struct reader *r, const struct marker *marker, uint64_t address)
 {
-    uint64_t bitmap = PRESENT(marker->embedded_bitmap) ? address + marker->bitmap.offset
-                                                       : read_u64(r, address + marker->bitmap.offset);
+    return PRESENT(marker->embedded_bitmap) ? address + marker->bitmap.offset
+                                            : read_u64(r, address + marker->bitmap.offset);
+}
+
+static struct jvm_mark_bitmap read_bitmap(struct reader *r, const struct marker *marker, uint64_t bitmap)
+{
     uint64_t start = read_field(r, bitmap, marker->covered_start);
     uint64_t words = read_field(r, bitmap, marker->covered_words);
     uint64_t shifter = read_field(r, bitmap, marker->shifter);
@@ -112,7 +116,19 @@ static void prove_marker(struct reader *r, const void *context, uint64_t pointer
 {
     const struct marker *marker = context;
     reader_require(r, read_field(r, pointer, marker->heap) == marker->heap_address, "it belongs to no heap");
-    read_bitmap(r, marker, pointer);
+    uint64_t bitmap = find_bitmap(r, marker, pointer);
+    read_bitmap(r, marker, bitmap);
+    if (PRESENT(marker->embedded_bitmap))
+        return;
+    /*
+     * A small neighbour in the C heap may point to the heap too, and reach one of the marker's pointers to a
+     * bitmap. Only the marker holds both bitmaps, followed by a pointer to each.
+     */
+    struct address_range members = {pointer, pointer + marker->bitmap.offset};
+    uint64_t other = read_u64(r, members.end + sizeof other);
+    reader_require(r, other != bitmap && range_holds(members, bitmap) && range_holds(members, other),
+                   "it does not hold two bitmaps");
+    read_bitmap(r, marker, other);
 }
 
 struct error *marker_bind(const struct g1_members *members, struct marker *marker)
@@ -162,6 +178,6 @@ struct error *marking_open_objects(const struct liveness_layout *liveness, const
             (struct object_span){.range = range, .parsable_from = parsable_from, .position = (uint32_t)i};
     }
     if (needs_bitmap)
-        space->bitmap = read_bitmap(&r, marker, marker->address);
+        space->bitmap = read_bitmap(&r, marker, find_bitmap(&r, marker, marker->address));
     return reader_finish(&r, "G1's mark bitmap");
 }
