@@ -131,13 +131,12 @@ static struct error *explain_absence(struct target *target, struct wanted wanted
                      wanted.soname, core ? "" : "; `gcatlas ps` lists the JVMs that run here");
 }
 
-static bool holds_variables(struct target *target, const char *export_name)
+static bool read_export(struct target *target, const char *export_name, uint64_t *value)
 {
     struct memory_source memory = target_memory(target);
     struct symbol symbol;
-    uint64_t value = 0;
     return loaded_elf_find_symbol(&memory, &target->library.loaded, export_name, &symbol) &&
-           target_read(target, symbol.address, &value, sizeof value);
+           target_read(target, symbol.address, value, sizeof *value);
 }
 
 static struct error *find_library(struct target *target, struct wanted wanted)
@@ -147,6 +146,12 @@ static struct error *find_library(struct target *target, struct wanted wanted)
     const struct segment *named = exporter ? NULL : find_by_name(target, wanted.soname);
     if (!exporter && (!named || target->process))
         exporter = find_by_export(target, wanted, false);
+    /* Until it has been relocated, a library points below itself, and looks unlike its file. */
+    uint64_t value = 0;
+    if (exporter && target->process && read_export(target, wanted.export_name, &value) &&
+        value < exporter->range.start)
+        return error_new(ERROR_FAILED, "the JVM in %s is still starting; try again in a moment",
+                         target->facts.name);
     struct file_search search = {.soname = wanted.soname, .first = exporter ? exporter : named};
     if (search.first)
         search_library_file(target, &search);
@@ -162,7 +167,8 @@ static struct error *find_library(struct target *target, struct wanted wanted)
         library->file_problem = describe_file_problem(target, &search);
     if (library->file && target->core)
         TRY(fill_from_library(target, library->file, base));
-    if (!exports_in_memory(target, base, wanted.export_name) || !holds_variables(target, wanted.export_name))
+    if (!exports_in_memory(target, base, wanted.export_name) ||
+        !read_export(target, wanted.export_name, &value))
         return explain_absence(target, wanted);
     if (target->core)
         TRY(fill_from_archives(target));

@@ -98,6 +98,16 @@ def test_jvm_that_is_still_starting(any_jdk):
         assert_refused(jvm, "still starting")
 
 
+def test_jvm_is_not_mistaken_for_another_build_while_it_loads(any_jdk):
+    def has_started():
+        result = gcatlas("report", jvm, status=(0, 1, 3))
+        assert "different build" not in result.stderr
+        return result.status == 0
+
+    with Jvm(any_jdk, wait=False) as jvm:
+        assert any(has_started() for _ in range(10_000))
+
+
 def nested(data, depth):
     return nested(gzip.compress(data), depth - 1) if depth else data
 
