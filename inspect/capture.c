@@ -55,18 +55,13 @@ struct tolerance {
 /* The stops of one capture. */
 struct stops {
     struct target *target;
-    bool is_stopped;
-    double started_ms, paused_ms;
+    double paused_ms;
 };
 
 static void end_stop(void *context)
 {
     struct stops *stops = context;
-    if (!stops->is_stopped)
-        return;
-    target_resume(stops->target);
-    stops->paused_ms += clock_ms() - stops->started_ms;
-    stops->is_stopped = false;
+    stops->paused_ms += target_resume(stops->target);
 }
 
 /* Leaves `*snapshot` NULL if the moment was a bad one. */
@@ -80,7 +75,8 @@ static struct error *read_moment(const struct inspector *inspector, const struct
     parts_read_summary(inspector->readers, taken);
     if (taken->in_collection && !tolerance.collection)
         return NULL;
-    if (taken->in_collection)
+    /* Metaspace has sums of its own to tell whether a collection has disturbed it. */
+    if (taken->in_collection && parts_of(request) != PART_METASPACE)
         notes_missing(&taken->notes, "the JVM was in the middle of a garbage collection, so its heap may be "
                                      "inconsistent: regions change type and objects move during one");
     const struct after_copying resume = {end_stop, stops};
@@ -138,8 +134,6 @@ static struct error *capture_live(const struct inspector *inspector, const struc
         struct tolerance tolerance = {last_chance || clock_ms() >= deadline,
                                       last_chance || unsettled_reads >= MAX_UNSETTLED_READS};
         bool was_unsettled = false;
-        stops.started_ms = clock_ms();
-        stops.is_stopped = !request->no_pause;
         struct error *error = request->no_pause ? NULL : target_pause(target);
         if (!error)
             error = read_moment(inspector, request, tolerance, &stops, snapshot, &was_unsettled);
@@ -167,12 +161,19 @@ static struct error *prepare_work(const struct inspector *inspector, const struc
     return whole->work->prepare(whole->work->context, preview, estimate_ms);
 }
 
-static struct error *check_pause(const struct inspector *inspector, const struct capture_request *request,
-                                 double work_ms)
+/*
+ * A rehearsal on the running JVM tells how long the pause will take and which pages it will need. It also
+ * warms our own code and memory.
+ */
+static struct error *plan_pause(const struct inspector *inspector, const struct capture_request *request,
+                                double work_ms)
 {
-    double estimate = work_ms + pause_ms_for_tables + parts_estimate_ms(inspector->readers, request->parts) +
-                      pause_ms_per_thread * (double)target_thread_count(inspector->jvm->target);
-    if (request->no_pause || estimate <= request->max_pause_ms)
+    struct target *target = inspector->jvm->target;
+    target_forget(target);
+    double estimate = work_ms + pause_ms_for_tables + parts_rehearse(inspector->readers, parts_of(request)) +
+                      pause_ms_per_thread * (double)target_thread_count(target);
+    target_prefetch_when_paused(target);
+    if (estimate <= request->max_pause_ms)
         return NULL;
     return error_new(ERROR_FAILED,
                      "this would stop the JVM for about %s, more than the %s that --max-pause allows; raise "
@@ -194,13 +195,14 @@ struct error *inspector_capture(struct inspector *inspector, const struct captur
     TRY(parts_bind(inspector->readers, parts_of(request)));
     if (!target_facts(target)->is_live) {
         bool was_unsettled = false;
-        return read_moment(inspector, request, (struct tolerance){true, true}, &(struct stops){0}, snapshot,
-                           &was_unsettled);
+        return read_moment(inspector, request, (struct tolerance){true, true},
+                           &(struct stops){.target = target}, snapshot, &was_unsettled);
     }
     double work_ms = 0;
     if (request->work && request->work->prepare)
         TRY(prepare_work(inspector, request, &work_ms));
-    TRY(check_pause(inspector, request, work_ms));
+    if (!request->no_pause)
+        TRY(plan_pause(inspector, request, work_ms));
     return capture_live(inspector, request, snapshot);
 }
 

@@ -67,9 +67,9 @@ static struct error *bind_metaspace(struct part_readers *readers)
 }
 
 /* Thread names are objects, and following a coloured reference takes the collector's help. */
-static bool has_coloured_references(const struct jvm *jvm)
+static bool has_coloured_references(const struct part_readers *readers)
 {
-    return flag_is_on(&jvm->flags, "UseZGC");
+    return readers->collector && readers->collector->colours_references;
 }
 
 struct error *parts_bind(struct part_readers *readers, unsigned parts)
@@ -78,7 +78,7 @@ struct error *parts_bind(struct part_readers *readers, unsigned parts)
         TRY(keep_problem(readers->jvm, &readers->metaspace, bind_metaspace(readers)));
     if ((parts & PART_VM) && !readers->vm)
         TRY(vm_state_bind(readers->jvm, &readers->vm));
-    if ((parts & PART_VM) && has_coloured_references(readers->jvm))
+    if ((parts & PART_VM) && has_coloured_references(readers))
         parts |= PART_OBJECTS;
     /* A bind that failed is tried again: the JVM may have been starting, or in the middle of a change. */
     if ((parts & COLLECTOR_PARTS) &&
@@ -87,13 +87,6 @@ struct error *parts_bind(struct part_readers *readers, unsigned parts)
         TRY(keep_problem(readers->jvm, &readers->heap, bind_collector(readers)));
     }
     return NULL;
-}
-
-double parts_estimate_ms(const struct part_readers *readers, unsigned parts)
-{
-    return (parts & PART_METASPACE) && readers->metaspace.state
-               ? metaspace_estimate_ms(readers->metaspace.state)
-               : 0;
 }
 
 void parts_read_summary(const struct part_readers *readers, struct snapshot *snapshot)
@@ -168,7 +161,7 @@ static struct error *finish_metaspace(const struct reading *reading)
 static struct error *open_resolver(const struct part_readers *readers, struct snapshot *scratch,
                                    struct reference_resolver *resolver)
 {
-    if (!has_coloured_references(readers->jvm))
+    if (!has_coloured_references(readers))
         return NULL;
     struct object_space space = {0};
     parts_read_summary(readers, scratch);
@@ -191,6 +184,31 @@ static struct error *copy_vm(const struct reading *reading)
 static struct error *finish_vm(const struct reading *reading)
 {
     return vm_state_finish(reading->readers->vm, reading->snapshot);
+}
+
+static double estimate_heap_ms(const struct heap *heap, unsigned parts)
+{
+    /* Measured, and rounded up. A gigabyte of heap has two megabytes of cards, and as many counts. */
+    const double ms_per_region = 0.001, ms_per_gigabyte_of_cards = 2;
+    uint64_t carded = heap->committed == UNKNOWN ? heap->reserved : heap->committed;
+    bool reads_cards = (parts & (PART_CARDS | PART_POLICY)) && carded != UNKNOWN;
+    return ms_per_region * (double)heap->region_count +
+           (reads_cards ? ms_per_gigabyte_of_cards * (double)carded / (double)GIB : 0);
+}
+
+double parts_rehearse(const struct part_readers *readers, unsigned parts)
+{
+    AUTO(snapshot) *scratch = snapshot_create();
+    if (!scratch)
+        return 0;
+    const struct reading reading = {.readers = readers, .snapshot = scratch};
+    double estimate_ms = 0;
+    parts_read_summary(readers, scratch);
+    if ((parts & COLLECTOR_PARTS) && succeeded(read_heap(&reading)))
+        estimate_ms += estimate_heap_ms(scratch->heap, parts);
+    if ((parts & PART_METASPACE) && readers->metaspace.state)
+        estimate_ms += metaspace_rehearse(readers->metaspace.state, scratch);
+    return estimate_ms;
 }
 
 typedef struct error *part_step(const struct reading *reading);

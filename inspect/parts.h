@@ -11,11 +11,14 @@ MUST_CHECK struct error *part_readers_create(struct jvm *jvm, struct part_reader
 /* Looks up the layouts for parts that are not bound yet. A part's failure is kept for when it is read. */
 MUST_CHECK struct error *parts_bind(struct part_readers *readers, unsigned parts);
 
-/* What bound parts add to a pause that grows with the JVM's contents. It reads the JVM while that runs. */
-double parts_estimate_ms(const struct part_readers *readers, unsigned parts);
-
 /* Fills the snapshot's summary and the counts of collections, and tells whether a collection is under way. */
 void parts_read_summary(const struct part_readers *readers, struct snapshot *snapshot);
+
+/*
+ * Touches the small, scattered records that parts_read will need, while the JVM runs, and keeps nothing.
+ * Gives what the regions, cards and loaders will add to a pause, in milliseconds.
+ */
+double parts_rehearse(const struct part_readers *readers, unsigned parts);
 
 /* Called when nothing more needs a stopped JVM, before the parts are added up and checked. */
 struct after_copying {

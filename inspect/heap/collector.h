@@ -28,6 +28,7 @@ struct collector {
     /* Keys start with "policy.". NULL if the collector keeps nothing of the kind. */
     struct error *(*read_policy)(void *state, struct snapshot *snapshot);
     struct error *(*open_objects)(void *state, struct snapshot *snapshot, struct object_space *space);
+    bool colours_references; /* following any reference then takes the resolver from open_objects */
 };
 
 /* NULL if the JVM runs a collector that is not in the registry. */

@@ -63,15 +63,6 @@ struct error *metaspace_bind(struct jvm *jvm, struct metaspace_reader **reader)
     return NULL;
 }
 
-double metaspace_estimate_ms(const struct metaspace_reader *reader)
-{
-    /* Measured, and rounded up: a loader's structures lie on three or four pages. */
-    const double ms_per_loader = 0.01;
-    AUTO_VECTOR struct address_list addresses = {0};
-    error_destroy(loaders_list(reader->jvm->target, &reader->loaders.classes, &addresses));
-    return ms_per_loader * (double)addresses.count;
-}
-
 static void read_limits(const struct metaspace_reader *reader, struct metaspace *metaspace)
 {
     const struct flag_table *flags = &reader->jvm->flags;
@@ -179,6 +170,17 @@ struct error *metaspace_copy(struct metaspace_reader *reader, struct snapshot *s
         census_release(&reader->census);
     }
     return error;
+}
+
+double metaspace_rehearse(struct metaspace_reader *reader, struct snapshot *scratch)
+{
+    /* Measured, and rounded up: a loader's structures lie on three or four pages. */
+    const double ms_per_loader = 0.01;
+    if (succeeded(metaspace_copy(reader, scratch)))
+        census_release(&reader->census);
+    AUTO_VECTOR struct address_list addresses = {0};
+    error_destroy(loaders_list(reader->jvm->target, &reader->loaders.classes, &addresses));
+    return ms_per_loader * (double)addresses.count;
 }
 
 static void finish_loaders(struct metaspace_reader *reader, struct snapshot *snapshot)

@@ -12,8 +12,8 @@ struct metaspace_reader;
 
 /* Before any pause. The reader lives in the JVM's arena. */
 MUST_CHECK struct error *metaspace_bind(struct jvm *jvm, struct metaspace_reader **reader);
-/* How long metaspace_copy would take, from a look at the running JVM. */
-double metaspace_estimate_ms(const struct metaspace_reader *reader);
+/* Makes a copy from the running JVM and drops it. Gives the milliseconds that it will take in a pause. */
+double metaspace_rehearse(struct metaspace_reader *reader, struct snapshot *scratch);
 /* While the JVM is stopped. The reader keeps the copy until metaspace_finish, which must follow a success. */
 MUST_CHECK struct error *metaspace_copy(struct metaspace_reader *reader, struct snapshot *snapshot);
 /* After it has resumed: counts classes, adds up, checks, and sets the snapshot's metaspace. */

@@ -4,8 +4,8 @@
 #include "inspect/target/state.h"
 
 enum {
-    CACHED_PAGES = 1024,
-    CACHE_INDEX_BITS = 13,
+    CACHED_PAGES = 2048,
+    CACHE_INDEX_BITS = 15,
 };
 
 /* Slots are reused in turn, so a short capture touches little of our own memory while the JVM waits. */
@@ -13,6 +13,7 @@ struct page_cache {
     uint16_t slot_of_hash[1 << CACHE_INDEX_BITS];
     uint64_t tags[CACHED_PAGES]; /* a page's address with the low bit set; 0 for an empty slot */
     unsigned next_slot;
+    bool has_wrapped; /* pages have been dropped since it was emptied */
     uint8_t pages[CACHED_PAGES][SMALL_PAGE];
 };
 
@@ -39,10 +40,12 @@ static inline void page_cache_keep(struct page_cache *cache, uint64_t page)
     cache->tags[cache->next_slot] = page | 1;
     cache->slot_of_hash[page_cache_hash(page)] = (uint16_t)cache->next_slot;
     cache->next_slot = (cache->next_slot + 1) % CACHED_PAGES;
+    cache->has_wrapped |= cache->next_slot == 0;
 }
 
 static inline void page_cache_clear(struct page_cache *cache)
 {
     __builtin_memset(cache->tags, 0, sizeof cache->tags);
     cache->next_slot = 0;
+    cache->has_wrapped = false;
 }

@@ -169,14 +169,16 @@ struct error *process_pause(struct target *target)
     if (process->tracer)
         return NULL;
     process->threads.count = 0;
-    return tracer_stop(process->pid, target->facts.name, &process->tracer);
+    TRY(tracer_stop(process->pid, target->facts.name, &process->tracer));
+    prefetch_run(process);
+    return NULL;
 }
 
-void process_resume(struct process *process)
+double process_resume(struct process *process)
 {
-    if (process->tracer)
-        tracer_release(TAKE(process->tracer));
+    double held_ms = process->tracer ? tracer_release(TAKE(process->tracer)) : 0;
     page_cache_clear(&process->cache);
+    return held_ms;
 }
 
 size_t process_thread_count(const struct process *process)

@@ -13,6 +13,8 @@ struct process {
     struct tracer *tracer; /* while it is paused */
     VECTOR(struct native_thread) threads;
     struct page_cache cache;
+    uint64_t wanted_pages[CACHED_PAGES]; /* by the next pause, ascending */
+    size_t wanted_count;
 };
 
 void process_close(struct process *process);
@@ -21,7 +23,11 @@ bool process_read_cached(struct process *process, uint64_t address, void *buffer
 MUST_CHECK struct error *process_explain_fault(const struct target *target, uint64_t address);
 MUST_CHECK struct error *process_read_segments(struct target *target);
 MUST_CHECK struct error *process_pause(struct target *target);
-void process_resume(struct process *process);
+double process_resume(struct process *process);
 size_t process_thread_count(const struct process *process);
 MUST_CHECK struct error *process_threads(struct target *target, const struct native_thread **threads,
                                          size_t *count);
+
+/* Notes the cached pages as wanted, and reads the wanted pages into an empty cache. */
+void prefetch_plan(struct process *process);
+void prefetch_run(struct process *process);

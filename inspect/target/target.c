@@ -120,10 +120,15 @@ struct error *target_pause(struct target *target)
     return target->process ? process_pause(target) : NULL;
 }
 
-void target_resume(struct target *target)
+double target_resume(struct target *target)
+{
+    return target->process ? process_resume(target->process) : 0;
+}
+
+void target_prefetch_when_paused(struct target *target)
 {
     if (target->process)
-        process_resume(target->process);
+        prefetch_plan(target->process);
 }
 
 void target_forget(struct target *target)

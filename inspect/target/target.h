@@ -91,7 +91,10 @@ MUST_CHECK struct error *target_refresh_segments(struct target *target);
  * The thread that pauses must be the one that resumes. Both calls empty the cache.
  */
 MUST_CHECK struct error *target_pause(struct target *target);
-void target_resume(struct target *target);
+/* Gives the milliseconds from the first thread's stop to the last one's release. */
+double target_resume(struct target *target);
+/* From now on, each pause starts by fetching afresh the pages that are cached now, in a few system calls. */
+void target_prefetch_when_paused(struct target *target);
 /* Empties the cache, to see a running process afresh. */
 void target_forget(struct target *target);
 /* How many threads a pause would have to stop. */

@@ -40,6 +40,7 @@ struct tracer {
     VECTOR(struct tracee) tracees;
     VECTOR(struct native_thread) threads;
     size_t unresponsive;
+    double stopped_at_ms, released_at_ms;
 };
 
 static void sleep_microseconds(long count)
@@ -131,6 +132,8 @@ static struct error *stop_new_threads(struct tracer *tracer, const struct id_lis
     VECTOR_EACH(tid, tids)
         if (!is_among_first(tracer, known, (uint64_t)*tid))
             TRY(seize(tracer, *tid));
+    if (!known)
+        tracer->stopped_at_ms = clock_ms();
     for (size_t i = known; i < tracer->tracees.count; i++)
         ptrace(PTRACE_INTERRUPT, (pid_t)tracer->tracees.items[i].tid, NULL, NULL);
     double started = clock_ms();
@@ -174,6 +177,7 @@ static void *trace(void *argument)
     VECTOR_EACH(tracee, &tracer->tracees)
         if (tracee->stopped)
             ptrace(PTRACE_DETACH, (pid_t)tracee->tid, NULL, (long)tracee->held_signal);
+    tracer->released_at_ms = clock_ms();
     return NULL;
 }
 
@@ -224,9 +228,11 @@ size_t tracer_unresponsive(const struct tracer *tracer)
     return tracer->unresponsive;
 }
 
-void tracer_release(struct tracer *tracer)
+double tracer_release(struct tracer *tracer)
 {
     sem_post(&tracer->may_release);
     pthread_join(tracer->thread, NULL);
+    double held_ms = tracer->released_at_ms - tracer->stopped_at_ms;
     tracer_free(tracer);
+    return held_ms;
 }

@@ -15,5 +15,8 @@ MUST_CHECK struct error *tracer_stop(pid_t pid, const char *name, struct tracer 
 const struct native_thread *tracer_threads(const struct tracer *tracer, size_t *count);
 /* How many threads were asleep in the kernel and gave no registers. They cannot run Java code either. */
 size_t tracer_unresponsive(const struct tracer *tracer);
-/* Lets the threads go, with the signals that they were about to take, and frees the tracer. */
-void tracer_release(struct tracer *tracer);
+/*
+ * Lets the threads go, with the signals that they were about to take, and frees the tracer. Gives the
+ * milliseconds from the first thread's stop to the last one's release.
+ */
+double tracer_release(struct tracer *tracer);

@@ -89,6 +89,13 @@ def test_a_pause_above_the_limit_is_refused(jvm):
     assert "inconsistent" in answer["warnings"][0]
 
 
+def test_the_estimate_of_a_pause_counts_the_card_table(any_jdk):
+    with Jvm(any_jdk, flags=["-Xms4g", "-Xmx4g", "-XX:ParallelGCThreads=2"]) as jvm:
+        gcatlas("regions", jvm, "--max-pause", "8ms")
+        refusal = gcatlas("cards", jvm, "--max-pause", "8ms", status=1)
+    assert "--max-pause" in refusal.stderr
+
+
 def test_colour_and_drawing_follow_the_environment(jvm):
     utf8 = {"LC_ALL": "C.UTF-8"}
     assert "\033[" not in gcatlas(jvm, env=utf8).stdout

@@ -125,5 +125,12 @@ static struct error *open_objects(void *state, struct snapshot *snapshot, struct
     return NULL;
 }
 
-const struct collector shenandoah_collector = {"shenandoah", "Shenandoah", detect, bind,
-                                               read_heap,    read_cards,   NULL,   open_objects};
+const struct collector shenandoah_collector = {
+    .name = "shenandoah",
+    .title = "Shenandoah",
+    .detect = detect,
+    .bind = bind,
+    .read_heap = read_heap,
+    .read_cards = read_cards,
+    .open_objects = open_objects,
+};

@@ -275,5 +275,14 @@ static struct error *open_objects(void *state, struct snapshot *snapshot, struct
                           &no_statistics, &snapshot->zgc);
 }
 
-const struct collector zgc_collector = {"zgc",     "ZGC",      detect,      bind,
-                                        read_heap, read_cards, read_policy, open_objects};
+const struct collector zgc_collector = {
+    .name = "zgc",
+    .title = "ZGC",
+    .detect = detect,
+    .bind = bind,
+    .read_heap = read_heap,
+    .read_cards = read_cards,
+    .read_policy = read_policy,
+    .open_objects = open_objects,
+    .colours_references = true,
+};
