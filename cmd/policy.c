@@ -7,8 +7,7 @@ static struct error *build(const struct invocation *invocation, const struct sna
     if (snapshot->policy) {
         sheet_append(sheet, snapshot->policy);
     } else if (snapshot->notes.partial) {
-        sheet_entry(sheet, "policy", "Policy", value_unknown());
-        sheet_remark(sheet, "unavailable; the warning says why");
+        sheet_unavailable(sheet, "policy", "Policy");
     } else {
         sheet_entry(sheet, "policy", NULL, value_none());
         sheet_line(

@@ -7,11 +7,10 @@ static struct error *build(const struct invocation *invocation, const struct sna
                            struct sheet *sheet)
 {
     (void)invocation;
-    TRY(heap_sheet_summary(sheet, snapshot));
+    heap_sheet_totals(sheet, snapshot);
     cards_sheet_summary(sheet, snapshot);
-    if (snapshot->metaspace)
-        metaspace_summary(sheet, snapshot->metaspace);
-    return NULL;
+    metaspace_summary(sheet, snapshot->metaspace);
+    return heap_sheet_small_map(sheet, snapshot);
 }
 
 static struct error *run(struct invocation *invocation)

@@ -36,6 +36,18 @@ void sheet_remark(struct sheet *sheet, const char *format, ...)
     va_end(arguments);
 }
 
+void sheet_paint(struct sheet *sheet, enum paint paint)
+{
+    if (sheet->last)
+        sheet->last->paint = paint;
+}
+
+void sheet_unavailable(struct sheet *sheet, const char *key, const char *label)
+{
+    sheet_entry(sheet, key, label, value_unknown());
+    sheet_remark(sheet, "unavailable; the warning says why");
+}
+
 void sheet_line(struct sheet *sheet, enum paint paint, const char *format, ...)
 {
     va_list arguments;

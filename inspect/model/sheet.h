@@ -83,6 +83,7 @@ struct map {
     const struct map_tile *tiles;
     size_t tile_count;
     unsigned text_lines; /* the most that it may take in a terminal */
+    size_t explained;    /* how many legend entries, from the first, the table right below it explains */
 };
 
 enum sheet_item_kind {
@@ -114,6 +115,10 @@ void sheet_heading(struct sheet *sheet, const char *title);
 void sheet_entry(struct sheet *sheet, const char *key, const char *label, struct value value);
 /* Adds a few words after the value of the last entry. */
 void sheet_remark(struct sheet *sheet, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Colours the value of the last entry. */
+void sheet_paint(struct sheet *sheet, enum paint paint);
+/* An entry for a whole part that could not be read: null in JSON. */
+void sheet_unavailable(struct sheet *sheet, const char *key, const char *label);
 /* A sentence for people. Text wraps it, keeping its leading spaces as the indent. */
 void sheet_line(struct sheet *sheet, enum paint paint, const char *format, ...) PRINTF_LIKE(3, 4);
 void sheet_table(struct sheet *sheet, const struct table *table);

@@ -42,6 +42,11 @@ struct value value_text(const char *text)
     return (struct value){.kind = text ? VALUE_TEXT : VALUE_UNKNOWN, .text = text};
 }
 
+struct value value_text_or_none(const char *text)
+{
+    return text ? value_text(text) : value_none();
+}
+
 struct value value_bool(bool truth)
 {
     return number_of(VALUE_BOOL, truth);

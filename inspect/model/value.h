@@ -44,10 +44,11 @@ struct value {
     };
 };
 
-/* UNKNOWN, NAN and NULL all give VALUE_UNKNOWN. */
+/* UNKNOWN, NAN and NULL all give VALUE_UNKNOWN, unless the name says otherwise. */
 struct value value_unknown(void);
 struct value value_none(void);
 struct value value_text(const char *text);
+struct value value_text_or_none(const char *text);
 struct value value_bool(bool truth);
 struct value value_index(uint64_t index);
 struct value value_count(uint64_t count);

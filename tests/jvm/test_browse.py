@@ -91,7 +91,7 @@ def test_region_and_its_cards(terminal, target, targets):
         grid = re.findall(r"^ +\d+ ([.D]+)$", screen, re.MULTILINE)
         assert "".join(grid).count("D") == region["dirty"]
     terminal.press("q", "2", "p", "p")
-    terminal.wait(rf"Cards +{count(report['cards']['dirty'])} dirty")
+    terminal.wait(rf"Cards +{count(report['cards']['dirty'])} +dirty")
 
 
 def test_region_table(terminal, target):

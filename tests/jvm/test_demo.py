@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import gcatlas_json
+from harness import gcatlas, gcatlas_json
 from scripts.demo import start_demo
 
 
@@ -14,3 +14,12 @@ def test_demo_shows_a_little_of_everything(jdk):
         report = gcatlas_json("report", jvm)
         assert report["cards"]["dirty"] > 0
         assert report["metaspace"]["loaders"] > 12
+
+
+@pytest.mark.jdks(8, 17, 25)
+def test_report_fits_one_screen(jdk):
+    with start_demo(jdk) as jvm:
+        lines = gcatlas("report", jvm, env={"COLUMNS": "80"}).stdout.splitlines()
+    assert len(lines) < 24
+    assert max(map(len, lines[1:])) <= 80  # the first has the build's own version
+    assert any(line.startswith("O  old ") for line in lines)

@@ -23,6 +23,12 @@ static struct value remembered_count(const struct cards *cards, uint64_t count)
     return cards->remembered_unit ? value_count(count) : value_none();
 }
 
+/* What this collector does not have, or NULL. */
+static const char *absence(const struct cards *cards)
+{
+    return cards->no_table ? cards->no_table : cards->no_hot_counts;
+}
+
 static void add_keys(struct sheet *sheet, const struct cards *cards)
 {
     sheet_entry(sheet, "cards.size", NULL, cards->no_table ? value_none() : value_bytes(cards->size));
@@ -34,58 +40,67 @@ static void add_keys(struct sheet *sheet, const struct cards *cards)
     sheet_entry(sheet, "cards.hot_limit", NULL, hot_count(cards, cards->hot_limit));
     sheet_entry(sheet, "cards.remembered", NULL, remembered_count(cards, cards->remembered));
     sheet_entry(sheet, "cards.remembered_unit", NULL, value_text(cards->remembered_unit));
+    sheet_entry(sheet, "cards.note", NULL, value_text(absence(cards)));
 }
 
-static void add_text(struct sheet *sheet, const char *label, const char *text)
+/* ", 12 young", or nothing if there are none. */
+static const char *also(struct arena *arena, uint64_t count, const char *what)
 {
-    sheet_entry(sheet, NULL, label, value_text(text));
+    return count ? arena_printf(arena, ", %s %s", format_count(count).text, what) : "";
 }
 
-static void add_states(struct sheet *sheet, const struct cards *cards)
+/* The entry's value is the number of dirty cards, so the text continues it. */
+static const char *describe_states(struct arena *arena, const struct cards *cards)
 {
-    struct arena *arena = sheet->arena;
     uint64_t total = add_known(add_known(cards->clean, cards->dirty), add_known(cards->young, cards->other));
-    const char *young =
-        cards->young ? arena_printf(arena, ", %s young", format_count(cards->young).text) : "";
-    const char *other = cards->other && cards->other != UNKNOWN
-                            ? arena_printf(arena, ", %s in use by the pause", format_count(cards->other).text)
-                            : "";
-    add_text(sheet, "Cards",
-             arena_printf(arena, "%s dirty (%s)%s%s, %s clean; %s each", format_count(cards->dirty).text,
-                          format_percent(cards->dirty, total).text, young, other,
-                          format_count(cards->clean).text, format_bytes(cards->size).text));
+    return arena_printf(arena, "dirty (%s)%s%s", format_percent(cards->dirty, total).text,
+                        also(arena, cards->young, "young"),
+                        also(arena, cards->other == UNKNOWN ? 0 : cards->other, "in use by the pause"));
 }
 
-static void add_totals(struct sheet *sheet, const struct cards *cards, bool is_summary)
+static void add_remembered(struct sheet *sheet, const struct cards *cards)
+{
+    if (!cards->remembered_unit)
+        return;
+    sheet_entry(sheet, NULL, "Remembered", value_count(cards->remembered));
+    sheet_remark(sheet, "%s in remembered sets", cards->remembered_unit);
+}
+
+static void add_totals(struct sheet *sheet, const struct cards *cards)
 {
     add_keys(sheet, cards);
-    if (cards->no_table)
-        add_text(sheet, "Cards", "none");
-    else
-        add_states(sheet, cards);
+    if (!cards->no_table) {
+        sheet_entry(sheet, NULL, "Cards", value_count(cards->dirty));
+        sheet_remark(sheet, "%s, %s clean; %s each", describe_states(sheet->arena, cards),
+                     format_count(cards->clean).text, format_bytes(cards->size).text);
+    }
     if (!cards->no_table && !cards->no_hot_counts) {
         sheet_entry(sheet, NULL, "Hot cards", value_count(cards->hot));
         if (cards->hot != UNKNOWN)
             sheet_remark(sheet, "refined %s or more", format_counted(cards->hot_limit, "time", "times").text);
     }
-    if (cards->remembered_unit) {
-        sheet_entry(sheet, NULL, "Remembered", value_count(cards->remembered));
-        sheet_remark(sheet, "%s in remembered sets", cards->remembered_unit);
-    }
-    const char *absence = cards->no_table ? cards->no_table : cards->no_hot_counts;
-    sheet_entry(sheet, "cards.note", NULL, value_text(absence));
-    if (absence && !is_summary)
-        sheet_line(sheet, PAINT_FAINT, "%s", absence);
+    add_remembered(sheet, cards);
+    if (absence(cards))
+        sheet_line(sheet, PAINT_FAINT, "%s", absence(cards));
 }
 
 void cards_sheet_summary(struct sheet *sheet, const struct snapshot *snapshot)
 {
-    if (snapshot->cards) {
-        add_totals(sheet, snapshot->cards, true);
+    const struct cards *cards = snapshot->cards;
+    if (!cards) {
+        sheet_unavailable(sheet, "cards", "Cards");
         return;
     }
-    sheet_entry(sheet, "cards", "Cards", value_unknown());
-    sheet_remark(sheet, "unavailable; the warning says why");
+    add_keys(sheet, cards);
+    if (cards->no_table) {
+        add_remembered(sheet, cards);
+        return;
+    }
+    struct arena *arena = sheet->arena;
+    sheet_entry(sheet, NULL, "Cards", value_count(cards->dirty));
+    sheet_remark(sheet, "%s%s%s", describe_states(arena, cards),
+                 also(arena, cards->no_hot_counts ? 0 : cards->hot, "hot"),
+                 also(arena, cards->remembered_unit ? cards->remembered : 0, "remembered"));
 }
 
 static void add_distribution(struct sheet *sheet, const struct cards *cards, uint64_t refined)
@@ -151,7 +166,7 @@ static void fill_region_row(const void *context, size_t index, struct row *row)
     *value++ = table_count(cards, counts->young);
     *value++ = hot_count(cards, counts->hot);
     *value++ = remembered_count(cards, counts->remembered);
-    *value = counts->remembered_state ? value_text(counts->remembered_state) : value_none();
+    *value = value_text_or_none(counts->remembered_state);
 }
 
 /* People see only the columns that this collector has. */
@@ -222,7 +237,7 @@ struct error *cards_sheet_full(struct sheet *sheet, const struct snapshot *snaps
         cards_sheet_summary(sheet, snapshot);
         return NULL;
     }
-    add_totals(sheet, cards, false);
+    add_totals(sheet, cards);
     struct map map;
     TRY(card_map(snapshot, sheet->arena, &map));
     map.title = "";

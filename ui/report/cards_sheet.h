@@ -3,7 +3,7 @@
 
 #include "inspect/model/snapshot.h"
 
-/* Two or three lines, with all the keys under "cards". Says so if the snapshot has no cards. */
+/* One line, with all the keys under "cards". Says so if the snapshot has no cards. */
 void cards_sheet_summary(struct sheet *sheet, const struct snapshot *snapshot);
 
 /* JSON and CSV always get a row for each region. Text gets the busiest regions, unless `list_all`. */

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 enum {
-    SUMMARY_MAP_LINES = 4,
+    SUMMARY_MAP_LINES = 3,
     FULL_MAP_LINES = 32
 };
 
@@ -40,9 +40,8 @@ static void add_free_space(struct sheet *sheet, const struct heap *heap,
     sheet_entry(sheet, "heap.free_regions", NULL, value_count(statistics->free_regions));
     sheet_entry(sheet, "heap.longest_free_run", NULL, value_count(statistics->longest_free_run));
     sheet_entry(sheet, NULL, "Free", value_bytes(statistics->free_regions * heap->region_bytes));
-    sheet_remark(sheet, "in %s, uncommitted included; longest run %s (%s)",
+    sheet_remark(sheet, "in %s, committed or not; longest run %s",
                  format_counted(statistics->free_regions, heap->noun, nouns).text,
-                 format_count(statistics->longest_free_run).text,
                  format_bytes(statistics->longest_free_run * heap->region_bytes).text);
 
     sheet_entry(sheet, "heap.humongous_objects", NULL, value_count(statistics->humongous_objects));
@@ -65,9 +64,10 @@ static void add_pinned(struct sheet *sheet, const struct heap *heap, const struc
 }
 
 static struct error *add_types(struct sheet *sheet, const struct heap *heap,
-                               const struct heap_statistics *statistics, bool is_main)
+                               const struct heap_statistics *statistics, bool is_summary)
 {
     const struct column columns[] = {
+        {NULL, is_summary ? "" : NULL, false},
         {"type", NULL, false},
         {"label", "Type", false},
         {"regions", capitalized(sheet, plural_noun(sheet, heap)), false},
@@ -77,7 +77,7 @@ static struct error *add_types(struct sheet *sheet, const struct heap *heap,
         {"occupancy", "Occupancy", false},
     };
     struct table table = {
-        .key = "heap.types", .title = "", .column_count = COUNT_OF(columns), .is_main = is_main};
+        .key = "heap.types", .title = "", .column_count = COUNT_OF(columns), .is_main = is_summary};
     table.columns = arena_copy(sheet->arena, columns, COUNT_OF(columns), sizeof *columns);
     if (!table.columns)
         return error_no_memory();
@@ -87,6 +87,7 @@ static struct error *add_types(struct sheet *sheet, const struct heap *heap,
         if (totals->regions == 0)
             continue;
         const struct value row[] = {
+            value_text(arena_printf(sheet->arena, "%c", heap->types[i].letter)),
             value_text(heap->types[i].name),
             value_text(heap->types[i].label),
             value_count(totals->regions),
@@ -100,9 +101,13 @@ static struct error *add_types(struct sheet *sheet, const struct heap *heap,
     return NULL;
 }
 
-static struct error *add_overview(struct sheet *sheet, const struct snapshot *snapshot, bool is_summary)
+void heap_sheet_totals(struct sheet *sheet, const struct snapshot *snapshot)
 {
     const struct heap *heap = snapshot->heap;
+    if (!heap) {
+        sheet_unavailable(sheet, "heap", "Heap");
+        return;
+    }
     struct heap_statistics statistics;
     heap_statistics(heap, &statistics);
     add_totals(sheet, snapshot);
@@ -110,28 +115,32 @@ static struct error *add_overview(struct sheet *sheet, const struct snapshot *sn
         add_free_space(sheet, heap, &statistics);
     if (heap->known_flags & REGION_PINNED)
         add_pinned(sheet, heap, &statistics);
+}
+
+static struct error *add_map_and_types(struct sheet *sheet, const struct heap *heap, bool is_summary)
+{
+    struct heap_statistics statistics;
+    heap_statistics(heap, &statistics);
     struct map map;
     TRY(heap_map(heap, sheet->arena, &map));
     map.title = "";
     map.text_lines = is_summary ? SUMMARY_MAP_LINES : FULL_MAP_LINES;
+    map.explained = is_summary ? heap->type_count : 0;
     sheet_map(sheet, &map);
     return add_types(sheet, heap, &statistics, is_summary);
 }
 
-struct error *heap_sheet_summary(struct sheet *sheet, const struct snapshot *snapshot)
+struct error *heap_sheet_small_map(struct sheet *sheet, const struct snapshot *snapshot)
 {
-    if (snapshot->heap)
-        return add_overview(sheet, snapshot, true);
-    sheet_entry(sheet, "heap", "Heap", value_unknown());
-    sheet_remark(sheet, "unavailable; the warning says why");
-    return NULL;
+    return snapshot->heap ? add_map_and_types(sheet, snapshot->heap, true) : NULL;
 }
 
 struct error *heap_sheet_full(struct sheet *sheet, const struct snapshot *snapshot)
 {
+    heap_sheet_totals(sheet, snapshot);
     if (!snapshot->heap)
-        return heap_sheet_summary(sheet, snapshot);
-    TRY(add_overview(sheet, snapshot, false));
+        return NULL;
+    TRY(add_map_and_types(sheet, snapshot->heap, false));
     struct table table;
     TRY(region_table(snapshot->heap, sheet->arena, &table));
     table.key = "regions";

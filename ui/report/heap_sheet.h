@@ -3,8 +3,11 @@
 
 #include "inspect/model/snapshot.h"
 
-/* Without the row for each region. Says so if the snapshot has no heap. */
-MUST_CHECK struct error *heap_sheet_summary(struct sheet *sheet, const struct snapshot *snapshot);
+/* A few lines on occupancy and free space. Says so if the snapshot has no heap. */
+void heap_sheet_totals(struct sheet *sheet, const struct snapshot *snapshot);
+/* A map of a few lines, and the totals by type, which are also its legend. */
+MUST_CHECK struct error *heap_sheet_small_map(struct sheet *sheet, const struct snapshot *snapshot);
+/* The totals, a larger map, and a row for each region. */
 MUST_CHECK struct error *heap_sheet_full(struct sheet *sheet, const struct snapshot *snapshot);
 
 /* One row for each region, in the heap's order, with the columns that this collector has. No key or title

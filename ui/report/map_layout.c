@@ -83,7 +83,7 @@ void map_layout_legend(const struct map *map, struct pen *pen)
 {
     size_t counts[UINT8_MAX + 1];
     map_count_tiles(map, counts);
-    for (size_t i = 0; i < map->legend_count && i < COUNT_OF(counts); i++) {
+    for (size_t i = map->explained; i < map->legend_count && i < COUNT_OF(counts); i++) {
         if (!counts[i])
             continue;
         struct phrase count = format_count(counts[i]);
@@ -98,7 +98,8 @@ void map_layout_legend(const struct map *map, struct pen *pen)
             pen_printf(pen, PAINT_FAINT, " (%s)", count.text);
         pen_skip(pen, 2);
     }
-    pen_end_line(pen);
+    if (pen->column || !map->explained)
+        pen_end_line(pen);
 }
 
 unsigned map_label_width(const struct map *map)

@@ -48,52 +48,56 @@ static void add_keys(struct sheet *sheet, const struct metaspace *metaspace)
     add_space_keys(sheet, "class", &metaspace->spaces[SPACE_CLASS]);
 }
 
-static enum paint paint_for_limit(uint64_t committed, uint64_t limit)
+static bool is_near_limit(uint64_t committed, uint64_t limit)
 {
-    return limit && committed >= limit - limit / 10 ? PAINT_WARNING : PAINT_PLAIN;
+    return limit && committed >= limit - limit / 10;
 }
 
-static void add_total_lines(struct sheet *sheet, const struct metaspace *metaspace)
+static void add_use(struct sheet *sheet, const char *label, uint64_t used, uint64_t committed, uint64_t limit)
 {
-    uint64_t used = metaspace_usage(metaspace).used, committed = metaspace_committed(metaspace);
-    const char *limit = "no limit set";
-    if (metaspace->limit)
-        limit = arena_printf(sheet->arena, "that is %s of the %s limit",
-                             format_percent(committed, metaspace->limit).text,
-                             format_bytes(metaspace->limit).text);
-    sheet_line(sheet, paint_for_limit(committed, metaspace->limit), "%s used (%s) of %s committed; %s",
-               format_bytes(used).text, format_percent(used, committed).text, format_bytes(committed).text,
-               limit);
+    const char *of_limit = "no limit set";
+    if (limit)
+        of_limit = arena_printf(sheet->arena, "that is %s of the %s limit",
+                                format_percent(committed, limit).text, format_bytes(limit).text);
+    sheet_entry(sheet, NULL, label, value_bytes(used));
+    sheet_remark(sheet, "used of %s committed; %s", format_bytes(committed).text, of_limit);
+    if (is_near_limit(committed, limit))
+        sheet_paint(sheet, PAINT_WARNING);
+}
 
+static void add_totals(struct sheet *sheet, const struct metaspace *metaspace, bool is_summary)
+{
     const struct space_usage *classes = &metaspace->spaces[SPACE_CLASS];
-    if (metaspace->has_class_space)
-        sheet_line(sheet, paint_for_limit(classes->committed, metaspace->class_limit),
-                   "class space: %s used of %s committed; that is %s of its %s limit",
-                   format_bytes(classes->in_use.used).text, format_bytes(classes->committed).text,
-                   format_percent(classes->committed, metaspace->class_limit).text,
-                   format_bytes(metaspace->class_limit).text);
-    sheet_line(sheet, PAINT_PLAIN, "%s, %s",
-               format_counted(metaspace_loader_total(metaspace), "loader", "loaders").text,
-               format_classes(metaspace->classes, metaspace->shared_classes).text);
-}
-
-static void add_totals(struct sheet *sheet, const struct metaspace *metaspace)
-{
-    sheet_heading(sheet, "Metaspace");
     add_keys(sheet, metaspace);
-    add_total_lines(sheet, metaspace);
+    add_use(sheet, "Metaspace", metaspace_usage(metaspace).used, metaspace_committed(metaspace),
+            metaspace->limit);
+    if (metaspace->has_class_space &&
+        (!is_summary || is_near_limit(classes->committed, metaspace->class_limit)))
+        add_use(sheet, "Class space", classes->in_use.used, classes->committed, metaspace->class_limit);
+    sheet_entry(
+        sheet, NULL, "Loaded",
+        value_text(arena_printf(sheet->arena, "%s, %s",
+                                format_counted(metaspace_loader_total(metaspace), "loader", "loaders").text,
+                                format_classes(metaspace->classes, metaspace->shared_classes).text)));
 }
 
 void metaspace_summary(struct sheet *sheet, const struct metaspace *metaspace)
 {
-    add_totals(sheet, metaspace);
+    if (!metaspace) {
+        sheet_unavailable(sheet, "metaspace", "Metaspace");
+        return;
+    }
+    add_totals(sheet, metaspace, true);
     if (!metaspace->group_count)
         return;
     const struct loader_group *largest = &metaspace->groups[0];
     char label[MAX_NAME_BYTES];
-    sheet_line(sheet, PAINT_PLAIN, "largest: %s, %s in %s", loader_group_label(largest, label, sizeof label),
-               format_bytes(largest->usage.used).text,
-               format_counted(largest->loaders, "loader", "loaders").text);
+    const char *name = loader_group_label(largest, label, sizeof label);
+    sheet_entry(sheet, NULL, "Largest", value_bytes(largest->usage.used));
+    if (largest->loaders == 1)
+        sheet_remark(sheet, "%s", name);
+    else
+        sheet_remark(sheet, "%s (%s loaders)", name, format_count(largest->loaders).text);
 }
 
 static unsigned space_count(const struct metaspace *metaspace)
@@ -125,8 +129,8 @@ static uint64_t committed_outside_chunks(const struct space_usage *space)
 static void add_breakdown(struct sheet *sheet, const struct metaspace *metaspace)
 {
     static const struct column columns[] = {
-        {.title = "where it goes"}, {.title = "non-class"}, {.title = "class"},
-        {.title = "both"},          {.title = "share"},
+        {.title = "Where it goes"}, {.title = "Non-class"}, {.title = "Class"},
+        {.title = "Both"},          {.title = "Share"},
     };
     const struct space_usage *a = &metaspace->spaces[SPACE_NON_CLASS], *b = &metaspace->spaces[SPACE_CLASS];
     sheet_stored_table(sheet, &(struct table){.title = "", TABLE_COLUMNS(columns)});
@@ -173,18 +177,18 @@ static void add_chunk_types(struct sheet *sheet, const struct metaspace *metaspa
 {
     bool elastic = metaspace->is_elastic;
     const struct column columns[] = {
-        {"space", "space", false},
-        {"name", elastic ? "level" : "type", false},
-        {"chunks", "chunks", false},
-        {"capacity", "capacity", false},
-        {"committed", elastic ? "committed" : NULL, true},
-        {"used", "used", false},
-        {NULL, "full", false},
-        {"free", "free", true},
-        {"waste", "waste", true},
-        {"overhead", elastic ? NULL : "overhead", true},
-        {"free_list_chunks", "on free list", false},
-        {"free_list_bytes", "their size", true},
+        {"space", "Space", false},
+        {"name", elastic ? "Level" : "Type", false},
+        {"chunks", "Chunks", false},
+        {"capacity", "Capacity", false},
+        {"committed", elastic ? "Committed" : NULL, true},
+        {"used", "Used", false},
+        {NULL, "Full", false},
+        {"free", "Free", true},
+        {"waste", "Waste", true},
+        {"overhead", elastic ? NULL : "Overhead", true},
+        {"free_list_chunks", "On free list", false},
+        {"free_list_bytes", "Their size", true},
     };
     const struct column *kept = arena_copy(sheet->arena, columns, COUNT_OF(columns), sizeof *columns);
     if (!kept)
@@ -205,11 +209,6 @@ static void add_chunk_types(struct sheet *sheet, const struct metaspace *metaspa
                    "jcmd VM.metaspace counts the non-class free lists twice; these figures do not.");
 }
 
-static struct value optional_text(const char *text)
-{
-    return text ? value_text(text) : value_none();
-}
-
 static void fill_group(const void *context, size_t index, struct row *row)
 {
     const struct loader_group *group = &((const struct metaspace *)context)->groups[index];
@@ -222,7 +221,7 @@ static void fill_group(const void *context, size_t index, struct row *row)
     *value++ = value_count(group->usage.chunks);
     *value++ = value_bytes(group->usage.capacity);
     *value++ = value_text(loader_kind_name(group->kind));
-    *value++ = optional_text(group->name);
+    *value++ = value_text_or_none(group->name);
     *value++ = value_text(group->class_name);
     *value = value_text(loader_group_label(group, row->scratch, sizeof row->scratch));
 }
@@ -230,17 +229,17 @@ static void fill_group(const void *context, size_t index, struct row *row)
 static void add_groups(struct sheet *sheet, const struct metaspace *metaspace, bool is_main)
 {
     static const struct column columns[] = {
-        {"used", "used", false},
-        {"committed", "committed", true},
-        {"loaders", "loaders", false},
-        {"classes", "classes", false},
-        {"shared_classes", "shared", true},
-        {"chunks", "chunks", true},
+        {"used", "Used", false},
+        {"committed", "Committed", true},
+        {"loaders", "Loaders", false},
+        {"classes", "Classes", false},
+        {"shared_classes", "Shared", true},
+        {"chunks", "Chunks", true},
         {"capacity", NULL, false},
         {"kind", NULL, false},
         {"name", NULL, false},
         {"class", NULL, false},
-        {NULL, "loader", false},
+        {NULL, "Loader", false},
     };
     sheet_table(sheet, &(struct table){.key = "loader_groups",
                                        .title = is_main ? "Loaders by class and name" : NULL,
@@ -274,7 +273,7 @@ static void fill_loader(const void *context, size_t index, struct row *row)
     struct value *value = row->values;
     *value++ = value_address(loader->address);
     *value++ = value_text(loader->class_name);
-    *value++ = optional_text(loader->name);
+    *value++ = value_text_or_none(loader->name);
     *value++ = value_text(loader_kind_name(loader->kind));
     *value++ = value_bytes(usage.used);
     *value++ = value_bytes(usage.committed);
@@ -293,21 +292,21 @@ static void fill_loader(const void *context, size_t index, struct row *row)
 static void add_loaders(struct sheet *sheet, const struct metaspace *metaspace)
 {
     static const struct column columns[] = {
-        {"address", "loader data", false},
+        {"address", "Loader data", false},
         {"class", NULL, false},
         {"name", NULL, false},
         {"kind", NULL, false},
-        {"used", "used", false},
-        {"committed", "committed", true},
-        {"classes", "classes", false},
+        {"used", "Used", false},
+        {"committed", "Committed", true},
+        {"classes", "Classes", false},
         {"shared_classes", NULL, false},
-        {"chunks", "chunks", true},
+        {"chunks", "Chunks", true},
         {"capacity", NULL, false},
         {"free", NULL, false},
         {"waste", NULL, false},
         {"class_space_used", NULL, false},
         {"deallocated_bytes", NULL, false},
-        {NULL, "loader", false},
+        {NULL, "Loader", false},
     };
     struct loader_rank *ranks = ARENA_NEW(sheet->arena, struct loader_rank, metaspace->loader_count);
     if (!ranks)
@@ -327,7 +326,7 @@ static void add_loaders(struct sheet *sheet, const struct metaspace *metaspace)
 
 void metaspace_sheet(struct sheet *sheet, const struct metaspace *metaspace, enum loader_listing listing)
 {
-    add_totals(sheet, metaspace);
+    add_totals(sheet, metaspace, false);
     add_breakdown(sheet, metaspace);
     add_chunk_types(sheet, metaspace);
     add_groups(sheet, metaspace, listing == LIST_LOADER_GROUPS);

@@ -8,7 +8,7 @@ enum loader_listing {
     LIST_EACH_LOADER,
 };
 
-/* A heading, the totals for people, and every key under "metaspace". */
+/* Three or four lines for people, and every key under "metaspace". Says so if `metaspace` is NULL. */
 void metaspace_summary(struct sheet *sheet, const struct metaspace *metaspace);
 /* The summary and all the tables. */
 void metaspace_sheet(struct sheet *sheet, const struct metaspace *metaspace, enum loader_listing listing);

@@ -8,6 +8,7 @@
 enum {
     GAP = 2,
     ENTRY_BAR = 20,
+    SHORTEST_ENTRY_BAR = 8,
     LONGEST_RULE = 100,
     AFTER_VERSION = 38,  /* the collector and the pause */
     LONGEST_AMOUNT = 10, /* a text like "433 ns" lines up with the numbers */
@@ -64,6 +65,15 @@ static struct entry_columns measure_entries(const struct sheet_item *item, const
     return columns;
 }
 
+/* The bar gives way, if that keeps the remark on its line. */
+static unsigned entry_bar_columns(const struct sheet_item *item, const struct pen *pen)
+{
+    unsigned usual = (unsigned)min_u64(ENTRY_BAR, pen_room(pen) / 2);
+    unsigned rest = BAR_PERCENT_COLUMNS + GAP + (item->remark ? pen_measure(pen, item->remark) : 0);
+    return rest + SHORTEST_ENTRY_BAR <= pen_room(pen) ? (unsigned)min_u64(usual, pen_room(pen) - rest)
+                                                      : usual;
+}
+
 static void layout_entry(const struct sheet_item *item, struct entry_columns columns, struct pen *pen)
 {
     char buffer[MAX_TEXT_BYTES];
@@ -74,7 +84,7 @@ static void layout_entry(const struct sheet_item *item, struct entry_columns col
     pen_skip(pen, GAP);
     pen_move_to(pen, start);
     if (item->value.kind == VALUE_BAR) {
-        draw_bar_value(pen, item->value, (unsigned)min_u64(ENTRY_BAR, pen_room(pen) / 2));
+        draw_bar_value(pen, item->value, entry_bar_columns(item, pen));
     } else if (aligns_as_number(item->value)) {
         pen_move_to(pen, start + columns.number - pen_measure(pen, text));
         pen_text(pen, item->paint ? item->paint : PAINT_STRONG, text);
@@ -147,7 +157,8 @@ static bool is_blank(const struct sheet_item *item)
 
 static bool needs_blank_line(const struct sheet_item *previous, const struct sheet_item *item)
 {
-    if (!previous || is_blank(previous) || is_blank(item))
+    if (!previous || is_blank(previous) || is_blank(item) ||
+        (previous->kind == ITEM_MAP && previous->map.explained))
         return false;
     if (item->kind == ITEM_HEADING)
         return true;

@@ -2,16 +2,11 @@
 
 #include <string.h>
 
-static struct value text_or_none(const char *text)
-{
-    return text ? value_text(text) : value_none();
-}
-
 static void add_files(struct sheet *sheet, const struct symbol_files *files)
 {
     sheet_entry(sheet, "symbols.library", "Library", value_text(files->library));
-    sheet_entry(sheet, "symbols.build_id", "Build-id", text_or_none(files->build_id));
-    sheet_entry(sheet, "symbols.debug_file", "Debug file", text_or_none(files->debug_file));
+    sheet_entry(sheet, "symbols.build_id", "Build-id", value_text_or_none(files->build_id));
+    sheet_entry(sheet, "symbols.debug_file", "Debug file", value_text_or_none(files->debug_file));
     if (files->debug_file && !files->dwarf_in_use)
         sheet_remark(sheet, "its DWARF is not in use");
     sheet_entry(sheet, "symbols.dwarf", NULL, value_bool(files->dwarf_in_use));

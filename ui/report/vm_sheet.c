@@ -13,11 +13,6 @@ enum {
     NAMED_HOLDOUTS = 5,
 };
 
-static struct value optional_text(const char *text)
-{
-    return text ? value_text(text) : value_none();
-}
-
 static const char *format_date(struct arena *arena, double seconds)
 {
     char text[32];
@@ -44,15 +39,15 @@ static void add_ending(struct sheet *sheet, const struct ending *ending)
 static void add_identity(struct sheet *sheet, const struct vm_state *vm)
 {
     sheet_heading(sheet, "JVM");
-    sheet_entry(sheet, "vm.name", "name", value_text(vm->vm_name));
-    sheet_entry(sheet, "vm.command", "command", optional_text(vm->java_command));
+    sheet_entry(sheet, "vm.name", "Name", value_text(vm->vm_name));
+    sheet_entry(sheet, "vm.command", "Command", value_text_or_none(vm->java_command));
     sheet_entry(sheet, "vm.arguments", NULL, value_text_list(vm->arguments, vm->argument_count));
     for (size_t i = 0; i < vm->argument_count; i++)
-        sheet_entry(sheet, NULL, i ? "" : "options", value_text(vm->arguments[i]));
+        sheet_entry(sheet, NULL, i ? "" : "Options", value_text(vm->arguments[i]));
     const char *started = format_date(sheet->arena, vm->started_at);
-    sheet_entry(sheet, "vm.started", started ? "started" : NULL, value_text(started));
+    sheet_entry(sheet, "vm.started", started ? "Started" : NULL, value_text(started));
     sheet_entry(sheet, "vm.uptime_is_lower_bound", NULL, value_bool(vm->uptime_is_lower_bound));
-    sheet_entry(sheet, "vm.uptime_ms", "uptime", value_milliseconds(vm->uptime_seconds * 1000));
+    sheet_entry(sheet, "vm.uptime_ms", "Uptime", value_milliseconds(vm->uptime_seconds * 1000));
     if (vm->uptime_is_lower_bound)
         sheet_remark(sheet, "or more: this is the last time that the JVM wrote down");
 }
@@ -62,7 +57,7 @@ static void add_holdouts(struct sheet *sheet, const struct vm_state *vm)
     uint64_t named = 0;
     for (const struct vm_thread *thread = vm->threads; thread < vm->threads + vm->thread_count; thread++)
         if (thread->holds_up_safepoint && named++ < NAMED_HOLDOUTS)
-            sheet_line(sheet, PAINT_BAD, "held up by \"%s\" (tid %" PRId64 "), which is %s",
+            sheet_line(sheet, PAINT_BAD, "It is held up by \"%s\" (tid %" PRId64 "), which is %s",
                        thread->name ? thread->name : "?", (int64_t)thread->tid,
                        thread_place_name(thread->place));
     if (named > NAMED_HOLDOUTS)
@@ -75,7 +70,7 @@ static void add_safepoint(struct sheet *sheet, const struct vm_state *vm)
     sheet_entry(sheet, "vm.safepoint.operation", NULL, value_text(safepoint->operation));
     sheet_entry(sheet, "vm.safepoint.holdouts", NULL, value_count(safepoint->holdouts));
     sheet_entry(sheet, "vm.safepoint.elapsed_ms", NULL, value_milliseconds(safepoint->seconds * 1000));
-    sheet_entry(sheet, "vm.safepoint.state", "safepoint", value_text(safepoint_state_name(safepoint->state)));
+    sheet_entry(sheet, "vm.safepoint.state", "Safepoint", value_text(safepoint_state_name(safepoint->state)));
     if (safepoint->state != SAFEPOINT_GATHERING && safepoint->state != SAFEPOINT_REACHED)
         return;
     const char *purpose =
@@ -113,7 +108,7 @@ static void add_activity(struct sheet *sheet, const struct snapshot *snapshot)
 {
     const struct vm_state *vm = snapshot->vm;
     sheet_heading(sheet, "Now");
-    sheet_entry(sheet, "vm.in_collection", "in a collection pause", value_bool(snapshot->in_collection));
+    sheet_entry(sheet, "vm.in_collection", "In a collection pause", value_bool(snapshot->in_collection));
     add_error_counts(sheet, vm);
     add_safepoint(sheet, vm);
 }
@@ -121,10 +116,10 @@ static void add_activity(struct sheet *sheet, const struct snapshot *snapshot)
 static void add_gc_counters(struct sheet *sheet, const struct vm_state *vm)
 {
     static const struct column columns[] = {
-        {"name", "kind", false},
-        {"count", "count", false},
-        {"total_ms", "time", false},
-        {NULL, "of uptime", true},
+        {"name", "Kind", false},
+        {"count", "Count", false},
+        {"total_ms", "Time", false},
+        {NULL, "Of uptime", true},
     };
     sheet_stored_table(sheet, &(struct table){.key = "gc_counters", .title = "", TABLE_COLUMNS(columns)});
     for (size_t i = 0; i < vm->gc_counter_count; i++) {
@@ -160,21 +155,21 @@ static void fill_gc_event(const void *context, size_t index, struct row *row)
 static void add_collections(struct sheet *sheet, const struct snapshot *snapshot)
 {
     static const struct column columns[] = {
-        {"at_ms", "at uptime", false},
-        {NULL, "ago", true},
-        {"duration_ms", "took", false},
-        {"used_before", "used before", false},
-        {"used_after", "after", false},
+        {"at_ms", "At uptime", false},
+        {NULL, "Ago", true},
+        {"duration_ms", "Took", false},
+        {"used_before", "Used before", false},
+        {"used_after", "After", false},
         {"full", NULL, false},
         {NULL, "", false},
     };
     const struct vm_state *vm = snapshot->vm;
     sheet_heading(sheet, "Collections");
     sheet_entry(sheet, "vm.full_collections", NULL, value_count(snapshot->full_collections));
-    sheet_entry(sheet, "vm.collections", "so far", value_count(snapshot->collections));
+    sheet_entry(sheet, "vm.collections", "So far", value_count(snapshot->collections));
     if (snapshot->full_collections && snapshot->full_collections != UNKNOWN)
         sheet_remark(sheet, "(%s full)", format_count(snapshot->full_collections).text);
-    sheet_entry(sheet, "vm.gc_cause", vm->gc_cause ? "latest cause" : NULL, value_text(vm->gc_cause));
+    sheet_entry(sheet, "vm.gc_cause", vm->gc_cause ? "Latest cause" : NULL, value_text(vm->gc_cause));
     add_gc_counters(sheet, vm);
     sheet_table(sheet, &(struct table){.key = "gc_events",
                                        .title = "Recent collections, newest first",
@@ -210,7 +205,7 @@ static void fill_thread(const void *context, size_t index, struct row *row)
     *value++ = value_index(thread->tid);
     *value++ = value_address(thread->address);
     *value++ = value_text(thread->state);
-    *value++ = optional_text(thread->doing);
+    *value++ = value_text_or_none(thread->doing);
     *value++ = value_text(thread_place_name(thread->place));
     *value++ = value_bool(thread->holds_up_safepoint);
     *value = value_text(thread->name);
@@ -234,9 +229,9 @@ static const char *count_by_state(struct arena *arena, const struct vm_state *vm
 static void add_threads(struct sheet *sheet, const struct vm_state *vm, bool is_main)
 {
     static const struct column columns[] = {
-        {"tid", "tid", false},    {"address", NULL, false},  {"state", "state", false},
-        {"doing", "doing", true}, {"place", "place", false}, {"holds_up_safepoint", NULL, false},
-        {"name", "name", false},
+        {"tid", "TID", false},    {"address", NULL, false},  {"state", "State", false},
+        {"doing", "Doing", true}, {"place", "Place", false}, {"holds_up_safepoint", NULL, false},
+        {"name", "Name", false},
     };
     struct vm_thread *threads = arena_copy(sheet->arena, vm->threads, vm->thread_count, sizeof *threads);
     size_t count = threads ? vm->thread_count : 0;
@@ -259,8 +254,8 @@ static void add_threads(struct sheet *sheet, const struct vm_state *vm, bool is_
 static void add_code_cache(struct sheet *sheet, const struct vm_state *vm)
 {
     static const struct column columns[] = {
-        {"name", "heap", false},         {"used", "used", false}, {"committed", "committed", true},
-        {"reserved", "reserved", false}, {NULL, "full", false},
+        {"name", "Heap", false},         {"used", "Used", false}, {"committed", "Committed", true},
+        {"reserved", "Reserved", false}, {NULL, "Full", false},
     };
     sheet_stored_table(sheet,
                        &(struct table){.key = "code_heaps", .title = "Code cache", TABLE_COLUMNS(columns)});
@@ -276,9 +271,9 @@ static void add_code_cache(struct sheet *sheet, const struct vm_state *vm)
 static void add_native_memory(struct sheet *sheet, const struct vm_state *vm)
 {
     static const struct column columns[] = {
-        {"name", "category", false},
-        {"committed", "committed", false},
-        {"reserved", "reserved", false},
+        {"name", "Category", false},
+        {"committed", "Committed", false},
+        {"reserved", "Reserved", false},
     };
     uint64_t reserved = vm->native_category_count ? 0 : UNKNOWN, committed = reserved;
     bool has_stacks = true;
@@ -291,8 +286,8 @@ static void add_native_memory(struct sheet *sheet, const struct vm_state *vm)
     bool on = vm->tracks_native_memory;
     sheet_heading(sheet, "Native memory");
     sheet_entry(sheet, "vm.native_memory.tracked", NULL, value_bool(on));
-    sheet_entry(sheet, "vm.native_memory.reserved", on ? "reserved" : NULL, value_bytes(reserved));
-    sheet_entry(sheet, "vm.native_memory.committed", on ? "committed" : NULL, value_bytes(committed));
+    sheet_entry(sheet, "vm.native_memory.reserved", on ? "Reserved" : NULL, value_bytes(reserved));
+    sheet_entry(sheet, "vm.native_memory.committed", on ? "Committed" : NULL, value_bytes(committed));
     if (!has_stacks)
         sheet_remark(sheet, "without thread stacks, which the JVM only measures for jcmd");
     if (!on)
@@ -328,7 +323,7 @@ static struct value flag_value(struct arena *arena, const struct flag *flag)
 static void add_flags(struct sheet *sheet, const struct flag_table *table, bool all)
 {
     static const struct column columns[] = {
-        {"name", "flag", false}, {"origin", "set by", true}, {"value", "value", false}};
+        {"name", "Flag", false}, {"origin", "Set by", true}, {"value", "Value", false}};
     sheet_stored_table(
         sheet,
         &(struct table){.key = "flags",

@@ -39,15 +39,15 @@ static void add_type_row(struct sheet *sheet, enum metadata_space space, const s
 static struct error *build_types(const struct browser *browser, struct page *page)
 {
     static const struct column columns[] = {
-        {.title = "space"},
-        {.title = "chunk"},
-        {.title = "count"},
-        {.title = "used"},
-        {.title = "share"},
-        {.title = "capacity"},
-        {.title = "full"},
-        {.title = "waste", .optional = true},
-        {.title = "on free list", .optional = true},
+        {.title = "Space"},
+        {.title = "Chunk"},
+        {.title = "Count"},
+        {.title = "Used"},
+        {.title = "Share"},
+        {.title = "Capacity"},
+        {.title = "Full"},
+        {.title = "Waste", .optional = true},
+        {.title = "On free list", .optional = true},
     };
     TRY(need_metaspace(browser, NULL));
     const struct metaspace *metaspace = shown_snapshot(browser)->metaspace;
@@ -58,7 +58,6 @@ static struct error *build_types(const struct browser *browser, struct page *pag
             add_type_row(&page->sheet, space, &metaspace->spaces[space].types[i],
                          metaspace_usage(metaspace).used);
     TRY(arena_status(page->sheet.arena));
-    page->sheet.first = page->sheet.first->next; /* the tab is its heading */
     return list_show(page, &page->sheet.last->table);
 }
 

@@ -89,7 +89,8 @@ static bool handle_table(struct browser *browser, struct page *page, const struc
 
 static struct error *build_totals(const struct browser *browser, struct page *page)
 {
-    TRY(heap_sheet_summary(&page->sheet, shown_snapshot(browser)));
+    heap_sheet_totals(&page->sheet, shown_snapshot(browser));
+    TRY(heap_sheet_small_map(&page->sheet, shown_snapshot(browser)));
     for (struct sheet_item *item = page->sheet.first; item; item = item->next)
         item->map.title = NULL;
     return NULL;
