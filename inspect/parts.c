@@ -158,14 +158,19 @@ static struct error *finish_metaspace(const struct reading *reading)
     return metaspace_finish(reading->readers->metaspace.state, reading->snapshot);
 }
 
-static struct error *open_resolver(const struct part_readers *readers, struct snapshot *scratch,
+/* The collector remembers its last read_heap, so the scratch one must not displace one that is still in use.
+ */
+static struct error *open_resolver(const struct reading *reading, struct snapshot *scratch,
                                    struct reference_resolver *resolver)
 {
+    const struct part_readers *readers = reading->readers;
     if (!has_coloured_references(readers))
         return NULL;
     struct object_space space = {0};
     parts_read_summary(readers, scratch);
-    TRY(read_heap(&(struct reading){.readers = readers, .snapshot = scratch}));
+    scratch->heap = reading->snapshot->heap;
+    if (!scratch->heap)
+        TRY(read_heap(&(struct reading){.readers = readers, .snapshot = scratch}));
     TRY(parts_open_objects(readers, scratch, &space));
     *resolver = (struct reference_resolver){space.resolve, space.context};
     return NULL;
@@ -177,7 +182,7 @@ static struct error *copy_vm(const struct reading *reading)
     if (!scratch)
         return error_no_memory();
     struct reference_resolver resolver = {0};
-    bool can_resolve = succeeded(open_resolver(reading->readers, scratch, &resolver));
+    bool can_resolve = succeeded(open_resolver(reading, scratch, &resolver));
     return vm_state_copy(reading->readers->vm, can_resolve ? &resolver : NULL, reading->snapshot);
 }
 
