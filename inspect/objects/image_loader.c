@@ -153,7 +153,8 @@ static void map_span(struct target *target, struct image_span *span)
         next = at < span->end ? target_mapped(target, at, &length) : NULL;
     }
     uint8_t probe;
-    if (at < span->end && target_read(target, at, &probe, 1))
+    /* A span starts with an object, so zeros there were excluded from the core rather than never written. */
+    if (first && at < span->end && target_read(target, at, &probe, 1))
         return;
     span->bytes = first;
     span->end = align_down(at, 8);

@@ -216,6 +216,12 @@ static uint64_t first_unreadable(const struct segment_table *table, uint64_t add
 
 struct error *core_explain_fault(const struct target *target, uint64_t address)
 {
+    const struct backing *asked = segment_table_find(&target->table, address);
+    if (asked && asked->gap == GAP_NONE && !asked->bytes)
+        return error_fault(address,
+                           "the core holds no bytes at 0x%" PRIx64 "; that memory was kept out of it by "
+                           "MADV_DONTDUMP or coredump_filter, so use `gcatlas capture` instead",
+                           address);
     address = first_unreadable(&target->table, address);
     const struct backing *backing = segment_table_find(&target->table, address);
     const struct capture_header *capture = &target->core->capture;

@@ -259,6 +259,17 @@ def test_filter_without_private_memory(any_jdk, bits):
         assert_refused(jvm.abort(), "coredump_filter", "0x3f")
 
 
+def test_heap_kept_out_of_the_core_is_missing_not_zeros(cores, work):
+    core = core_files.sparse_copy(cores["kernel"], work / "core")
+    regions = gcatlas_json("regions", core)["regions"]
+    used = [int(row["start"], 16) for row in regions if row["type"] == "eden"]
+    for index, segment in enumerate(core_files.segments(core)):
+        if any(0 <= start - segment.address < segment.size for start in used):
+            entry = core_files.PROGRAM_HEADER.pack(*segment._replace(stored=0))
+            core_files.write_at(core, 64 + index * len(entry), entry)
+    assert "MADV_DONTDUMP" in gcatlas("histogram", core, status=(1, 3)).stderr
+
+
 def test_cut_by_ulimit(any_jdk):
     with counted(any_jdk, wrapper=["prlimit", "--core=20000000"]) as jvm:
         core = jvm.abort()
