@@ -40,7 +40,8 @@ static struct error *allocate(struct numbers wanted, struct numbers *numbers)
     if (wanted.is_in_file)
         TRY(map_file(bytes, &wanted.items));
     else
-        wanted.items = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        wanted.items =
+            mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (wanted.items == MAP_FAILED)
         return error_no_memory();
     if (!wanted.is_in_file)

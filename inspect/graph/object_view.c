@@ -202,7 +202,7 @@ static const char *metadata_text(const struct viewer *viewer, const struct metas
     if (!chunk)
         return arena_printf(viewer->arena, "%sIt lies outside the heap's regions%s.", klass,
                             metaspace ? " and the metaspace chunks" : "");
-    char label[MAX_NAME_BYTES];
+    char label[MAX_NAME_BYTES] = "";
     const char *owner = chunk->owner == CHUNK_FREE ? "nobody: it is free" : "no loader";
     if (chunk->owner < metaspace->loader_count)
         owner = loader_group_label(&metaspace->groups[metaspace->loaders[chunk->owner].group], label,

@@ -8,7 +8,8 @@
 
 enum {
     SAMPLES_OF_A_GROUP = 16,
-    MOST_SIZE_RATIO = 8, /* between threads that count as doing the same */
+    SHARE_WORTH_A_SEARCH = 20, /* one part in this many of the live bytes */
+    MOST_SIZE_RATIO = 8,       /* between threads that count as doing the same */
 };
 
 /* Nodes on their way to becoming one owner. */
@@ -228,7 +229,7 @@ static struct error *name_sharer(struct ownership *ownership, const struct party
                                  struct owner *owner)
 {
     const struct dominators *tree = &ownership->tree;
-    if (!owner->is_shared || party->bytes < node_retained(tree, 0) / 5)
+    if (!owner->is_shared || party->bytes < node_retained(tree, 0) / SHARE_WORTH_A_SEARCH)
         return NULL;
     uint64_t node = party->shared_sample;
     for (uint64_t from = 0, tries = 0;
