@@ -3,6 +3,7 @@
 #include "ui/report/diagnosis_sheet.h"
 
 #include <math.h>
+#include <time.h>
 
 /* A live JVM is called stuck once it has been seen to wait this long. */
 enum {
@@ -30,7 +31,7 @@ static struct error *look_for_a_hang(const struct invocation *invocation, struct
         return NULL;
     bool is_settled = !seen->jvm.is_live || seen->vm->safepoint.seconds * 1000 >= WATCHED_MS;
     for (unsigned waited = 0; !is_settled && waited < WATCHED_MS; waited += MS_BETWEEN_LOOKS) {
-        usleep(MS_BETWEEN_LOOKS * 1000);
+        nanosleep(&(struct timespec){.tv_nsec = MS_BETWEEN_LOOKS * 1000000L}, NULL);
         AUTO(snapshot) *later = NULL;
         TRY(source_capture(source, &request, &later));
         if (!awaits_same_safepoint(seen, later))

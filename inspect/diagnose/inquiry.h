@@ -32,7 +32,10 @@ struct inquiry {
 
 /* A rule that applies concludes the diagnosis; one that does not leaves it without a summary. */
 typedef struct error *rule(struct inquiry *inquiry);
-MUST_CHECK rule judge_loaders, judge_humongous_waste, judge_fragmentation, judge_full_heap;
+MUST_CHECK struct error *judge_loaders(struct inquiry *inquiry);
+MUST_CHECK struct error *judge_humongous_waste(struct inquiry *inquiry);
+MUST_CHECK struct error *judge_fragmentation(struct inquiry *inquiry);
+MUST_CHECK struct error *judge_full_heap(struct inquiry *inquiry);
 
 static inline bool at_least_percent(uint64_t part, uint64_t total, unsigned percent)
 {

@@ -37,11 +37,12 @@ static struct error *allocate(struct numbers wanted, struct numbers *numbers)
 {
     uint64_t bytes = bytes_of(&wanted);
     wanted.is_in_file = !fits_in_memory(wanted.workspace, bytes);
-    if (wanted.is_in_file)
+    if (wanted.is_in_file) {
         TRY(map_file(bytes, &wanted.items));
-    else
-        wanted.items =
-            mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    } else {
+        /* cppcheck-suppress invalidFunctionArg ; anonymous memory has no file */
+        wanted.items = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    }
     if (wanted.items == MAP_FAILED)
         return error_no_memory();
     if (!wanted.is_in_file)

@@ -100,16 +100,19 @@ struct error *paths_trail(struct paths *paths, uint64_t node, struct trail *trai
     const struct java_class *class = node_object(tree, node).class;
     for (bool in_run = false; node;) {
         struct hop hop = {number_at(&paths->previous, node) - 1, node, .repeats = 1};
-        const struct java_class *before = hop.from ? node_object(tree, hop.from).class : NULL;
-        if (before && before->kind == CLASS_REFERENCE && hop_reference(tree, &hop).kind == REF_REFERENT)
-            trail->is_strong = false;
-        bool is_link = before == class && (class->kind == CLASS_INSTANCE || class->kind == CLASS_REFERENCE);
+        bool is_link = false;
+        if (hop.from) {
+            const struct java_class *before = node_object(tree, hop.from).class;
+            if (before->kind == CLASS_REFERENCE && hop_reference(tree, &hop).kind == REF_REFERENT)
+                trail->is_strong = false;
+            is_link = before == class && (before->kind == CLASS_INSTANCE || before->kind == CLASS_REFERENCE);
+            class = before;
+        }
         if (is_link && in_run)
             trail->hops[trail->count - 1].repeats++;
         else
             add_earlier_hop(trail, hop);
         in_run = is_link;
-        class = before;
         node = hop.from;
     }
     for (size_t i = 0; i < trail->count / 2; i++) {
