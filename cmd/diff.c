@@ -129,6 +129,9 @@ static struct error *run(struct invocation *invocation)
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
         TRY(add_side(invocation, sources[side], side, with_objects, &diff, &heading.pause_ms));
     diff_finish(&diff);
+    if (diff.loaders_unnamed)
+        notes_missing(&invocation->notes,
+                      "loaders are added up, since one target lacks their classes' names");
     warn_of_mismatch(&diff, &invocation->notes);
 
     struct sheet sheet = {.arena = invocation->arena};

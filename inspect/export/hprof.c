@@ -108,33 +108,37 @@ static struct error *write_objects(struct hprof_writer *writer, struct progress 
     return progress_end(progress);
 }
 
-/* Takes padding and the objects of classes that are left out from the set, before anything refers to them. */
-static void drop_undescribed(struct hprof_writer *writer)
+/* The class data archive holds mirrors for classes that were never loaded. */
+static bool is_idle_mirror(const struct hprof_writer *writer, const struct object *object)
+{
+    return object->class->kind == CLASS_MIRROR && !has_class_record(writer, object) &&
+           load_u64(object->bytes + writer->objects->classes.offsets.mirror_class);
+}
+
+/* Takes what will not be written out of the set, before anything refers to it. */
+static void narrow_set(struct hprof_writer *writer)
 {
     const struct image *image = &writer->objects->image;
     for (size_t i = 0; i < image->span_count; i++) {
         struct object_scan scan = scan_span(writer->objects, writer->set, &image->spans[i]);
-        for (struct object object; scan_next(&scan, &object);)
-            if (object.class->is_filler || !dumped_class_of(writer, object.class)->id) {
+        for (struct object object; scan_next(&scan, &object);) {
+            bool unwanted = object.class->is_filler || is_idle_mirror(writer, &object);
+            if (unwanted || !dumped_class_of(writer, object.class)->id) {
                 bitmap_clear(writer->set, object_bit(&object));
-                writer->totals->skipped_objects += !object.class->is_filler;
+                writer->totals->skipped_objects += !unwanted;
             }
+        }
     }
 }
 
 static void choose_contents(struct hprof_writer *writer, const struct marking *marking, bool everything)
 {
     const struct class_table *table = &writer->objects->classes;
-    bool has_undescribed = everything;
-    for (size_t i = 0; i < table->count; i++) {
-        if (!everything && !marking->loader_is_live[table->classes[i].loader] &&
-            !marking->by_class[i].objects)
+    for (size_t i = 0; !everything && i < table->count; i++)
+        if (!marking->loader_is_live[table->classes[i].loader] && !marking->by_class[i].objects)
             writer->classes[i].id = 0;
-        has_undescribed |= !writer->classes[i].id && marking->by_class[i].objects;
-    }
     writer->set = everything ? &writer->objects->starts : &marking->live;
-    if (has_undescribed)
-        drop_undescribed(writer);
+    narrow_set(writer);
 }
 
 static void note_omissions(const struct hprof_totals *totals, const char *unreadable, struct notes *notes)

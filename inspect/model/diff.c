@@ -55,6 +55,18 @@ static struct error *add_classes(struct diff *diff, enum diff_side side, const s
     return NULL;
 }
 
+static bool lacks_loader_classes(const struct metaspace *metaspace)
+{
+    bool has_unnamed = false;
+    for (size_t i = 0; i < metaspace->group_count; i++) {
+        const char *name = metaspace->groups[i].class_name;
+        if (name && strcmp(name, BOOT_LOADER_CLASS) != 0)
+            return false;
+        has_unnamed |= !name;
+    }
+    return has_unnamed;
+}
+
 static struct error *add_loaders(struct diff *diff, enum diff_side side, const struct metaspace *metaspace)
 {
     uint64_t *totals = diff->moments[side].totals;
@@ -62,6 +74,7 @@ static struct error *add_loaders(struct diff *diff, enum diff_side side, const s
     totals[TOTAL_LOADERS] = metaspace_loader_total(metaspace);
     totals[TOTAL_LOADED_CLASSES] = metaspace->classes;
     diff->loaders.known[side] = true;
+    diff->loaders_unnamed |= lacks_loader_classes(metaspace);
     for (size_t i = 0; i < metaspace->group_count; i++) {
         /* Loaders that leak often have a name each, which would hide them in rows of one. */
         struct loader_group group = metaspace->groups[i];
@@ -136,6 +149,9 @@ void diff_finish(struct diff *diff)
 {
     join(&diff->region_types, true);
     join(&diff->classes, false);
+    VECTOR_EACH(row, &diff->loaders)
+        if (diff->loaders_unnamed && !text_starts_with(row->name, BOOT_LOADER_CLASS))
+            row->name = "<all other loaders>";
     join(&diff->loaders, false);
 }
 

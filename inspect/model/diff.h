@@ -45,6 +45,7 @@ struct diff_moment {
 struct diff {
     struct arena *arena;
     bool reachable_only;
+    bool loaders_unnamed; /* one side does not know its loaders' classes, so they share a row */
     const char *region_noun;
     struct diff_moment moments[DIFF_SIDES];
     struct growth_list region_types, classes, loaders;

@@ -78,6 +78,16 @@ def sparse_copy(source: Path, destination: Path) -> Path:
     return destination
 
 
+def lose_memory(path: Path, address: int) -> None:
+    """Makes a core lack the rest of the segment that holds an address, as if cut."""
+    table = HEADER.unpack(read_at(path, 0, HEADER.size))[5]
+    for index, segment in enumerate(segments(path)):
+        if segment.type == PT_LOAD and 0 <= address - segment.address < segment.size:
+            kept = (address - segment.address) // 4096 * 4096
+            shorter = PROGRAM_HEADER.pack(*segment._replace(stored=kept, size=kept))
+            write_at(path, table + index * PROGRAM_HEADER.size, shorter)
+
+
 def file_note(mappings: Sequence[tuple[int, int, int, str]]) -> Note:
     """From (start, end, offset, path)."""
     entries = b"".join(struct.pack("<QQQ", *mapping[:3]) for mapping in mappings)
