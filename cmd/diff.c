@@ -10,8 +10,8 @@
 
 static void source_pair_close(struct source *(*sources)[DIFF_SIDES])
 {
-    ARRAY_EACH(source, *sources)
-        source_close(*source);
+    source_close((*sources)[DIFF_BEFORE]);
+    source_close((*sources)[DIFF_AFTER]);
 }
 
 /* A recording stands for its last frame, but one that is compared with itself starts at its first. */

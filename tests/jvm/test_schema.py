@@ -97,6 +97,17 @@ def test_live_and_from_a_core(jdk, collector):
     assert all(answer.get("pause_ms") is None for answer in from_core)
 
 
+def test_what_only_g1_has_after_a_pause(any_jdk):
+    with Jvm(any_jdk, "Demo", 40, 5, flags=["-Xmx128m"]) as jvm:
+        found = [
+            gcatlas_json("cards", jvm, "--fields"),
+            gcatlas_json("policy", jvm),
+            gcatlas_json("replay", jvm, "--cycle", "young"),
+        ]
+    assert found[0]["fields"] and found[1]["policy"]["logged_cards"] is not None
+    assert_valid(found)
+
+
 def test_partial_answers(any_jdk):
     with Jvm(any_jdk, "Growing") as jvm:
         jvm.send("grow")
