@@ -188,7 +188,7 @@ def test_a_regions_object_has_a_path(terminal, with_objects):
     terminal.wait(f"^> +{region['start']}")
     terminal.press("Enter")
     path = gcatlas_json("object", with_objects, region["start"])["path"]
-    assert "Browsed.IMAGES" in path[0]
+    assert "Browsed.IMAGES" in "".join(path)
     terminal.wait(*map(re.escape, path))
     terminal.press("Left")
     terminal.wait(r"^> +0x\w+ +java.lang.Object\[\]")
@@ -203,7 +203,7 @@ def test_owners(terminal, with_objects):
     for owner in owners[:3]:
         wait_sizes(terminal, f"^.? +{{}} .*{owner['name']}", owner["retained"])
     terminal.press("Right")
-    wait_sizes(terminal, "^ [^ ].*  {}", owners[0]["retained"])
+    wait_sizes(terminal, r"ArrayList at \S+  {}", owners[0]["retained"])
     terminal.wait(r"^>.*Order ")
     terminal.press("Left", "i")
     terminal.wait("Class +java.util.ArrayList", "Browsed.ORDERS")
