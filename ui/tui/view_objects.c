@@ -14,6 +14,14 @@ static struct error *build_document(const struct browser *browser, struct page *
     return NULL;
 }
 
+/* The fields have a pane of their own, which leaves the path in view. */
+static struct error *build_object(const struct browser *browser, struct page *page)
+{
+    TRY(build_document(browser, page));
+    sheet_take_main_table(&page->sheet);
+    return NULL;
+}
+
 /* A report's faint lines are advice on the command line, and the rows need the room. */
 static struct error *build_list(const struct browser *browser, struct page *page)
 {
@@ -157,7 +165,7 @@ static const struct view object_view = {.pane_name = "Object",
                                         .panes = object_panes,
                                         .hints = object_hints,
                                         .question = QUESTION_OBJECT,
-                                        .build = build_document,
+                                        .build = build_object,
                                         .draw = document_draw,
                                         .handle = handle_object};
 const struct view owners_view = {.name = "Owners",
