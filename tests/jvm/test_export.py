@@ -60,11 +60,12 @@ def test_visualvm_finds_what_it_finds_in_the_jvms_dump(jdk):
     constants = "Menagerie.<resolved_references>"
     # A lambda among them is also in a local variable, which only the JVM makes a root.
     assert 0 <= ours.retained[constants] - theirs.retained[constants] <= 32
-    for root in [
-        ("thread object", "java.lang.Thread"),
-        ("Java frame", "Menagerie$OnStack"),
-    ]:
-        assert ours.roots[root] == theirs.roots[root] >= 10
+    local, thread = ("Java frame", "Menagerie$OnStack"), (
+        "thread object",
+        "java.lang.Thread",
+    )
+    assert ours.roots[local] == theirs.roots[local] == 10
+    assert ours.roots[thread] >= theirs.roots[thread] > 10  # it hides its compilers
     assert not [kind for kind, held in ours.roots if held == "missing"]
 
 
@@ -144,10 +145,13 @@ def test_skips_and_counts_what_a_core_lacks(core, tmp_path):
     cut = sparse_copy(core, tmp_path / "cut")
     lose_memory(cut, int(array["address"], 16) + 8192)
     answer = export(cut, tmp_path / "a.hprof", "--all", status=3)
+    counted = from_json(gcatlas_json("histogram", cut, status=3))
     cut.unlink()
     assert answer["export"]["missing_bytes"] > array["bytes"] / 2
     dump = hprof.read(tmp_path / "a.hprof")
-    assert not dump.dangling and dump.objects["Dumped$Derived"] == 102
+    assert not dump.dangling
+    assert dump.objects["long[]"] == counted["long[]"][0]
+    assert dump.objects["byte[]"] == counted["byte[]"][0]
 
 
 def test_never_replaces_a_file_unasked(core, tmp_path):
