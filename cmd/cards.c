@@ -9,7 +9,9 @@ static struct error *build(const struct invocation *invocation, const struct sna
                            struct sheet *sheet)
 {
     const struct report_style *style = &invocation->style;
-    return cards_sheet_full(sheet, snapshot, style->sort || style->top != UNKNOWN);
+    if (style->sort || style->top == 0)
+        return cards_sheet_full(sheet, snapshot, LIST_IN_HEAP_ORDER);
+    return cards_sheet_full(sheet, snapshot, style->top == UNKNOWN ? LIST_BUSIEST_FEW : LIST_BUSIEST_FIRST);
 }
 
 static struct error *find_fields(struct heap_contents *contents, struct card_fields *fields)

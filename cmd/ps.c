@@ -9,20 +9,20 @@ struct jvm_glance {
 };
 
 static const struct column columns[] = {
-    {"pid", "pid", false},
-    {"user", "user", true},
+    {"pid", "PID", false},
+    {"user", "User", true},
     {"feature", "JDK", false},
     {"version", NULL, false},
-    {"collector", "collector", false},
-    {"heap_used", "heap", false},
-    {"heap_reserved", "max", false},
+    {"collector", "Collector", false},
+    {"heap_used", "Heap", false},
+    {"heap_reserved", "Max", false},
     {"resident", "RSS", true},
-    {"threads", "threads", true},
-    {"uptime_ms", "up", true},
+    {"threads", "Threads", true},
+    {"uptime_ms", "Up", true},
     {"state", NULL, false},
-    {"container", "container", true},
+    {"container", "Container", true},
     {"inner_pid", NULL, false},
-    {"main", "main", false},
+    {"main", "Main", false},
     {"command", NULL, false},
 };
 

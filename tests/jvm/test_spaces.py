@@ -78,6 +78,17 @@ def check_cards(seen):
     assert STORES - 1 <= after - before <= STORES + 40
 
 
+def check_dirty_cards_in_words(seen):
+    if seen.collector == "epsilon":
+        return
+    spaces = gcatlas_json("cards", seen.core)["regions"]
+    young = sum(space["dirty"] for space in spaces if space["type"] != "old")
+    text = gcatlas("report", seen.core).stdout
+    assert (f" {young:,} of them ignored" in text) == (young > 0)
+    (busiest,) = gcatlas_json("cards", seen.core, "--top", "1")["regions"]
+    assert busiest["dirty"] == max(space["dirty"] for space in spaces)
+
+
 def check_core(seen):
     for command, live, key in ("regions", seen.regions, "heap"), (
         "cards",
@@ -95,6 +106,7 @@ def test_spaces_and_cards_are_the_jvms(seen):
     check_spaces(seen)
     check_cards(seen)
     check_core(seen)
+    check_dirty_cards_in_words(seen)
 
 
 def test_serial_is_recognised_when_no_flag_names_it(jdk):

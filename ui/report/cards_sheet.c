@@ -49,11 +49,26 @@ static const char *also(struct arena *arena, uint64_t count, const char *what)
     return count ? arena_printf(arena, ", %s %s", format_count(count).text, what) : "";
 }
 
-/* The entry's value is the number of dirty cards, so the text continues it. */
-static const char *describe_states(struct arena *arena, const struct cards *cards)
+/* A heap of spaces marks cards wherever it stores, but never looks at those of its young spaces. */
+static uint64_t dirty_in_young_spaces(const struct snapshot *snapshot)
 {
+    const struct heap *heap = snapshot->heap;
+    uint64_t dirty = 0;
+    for (size_t i = 0; !heap->region_bytes && i < heap->region_count; i++) {
+        enum region_role role = region_role(heap, &heap->regions[i]);
+        if (role == ROLE_EDEN || role == ROLE_SURVIVOR)
+            dirty = add_known(dirty, snapshot->cards->regions[i].dirty);
+    }
+    return dirty;
+}
+
+/* The entry's value is the number of dirty cards, so the text continues it. */
+static const char *describe_states(struct arena *arena, const struct snapshot *snapshot)
+{
+    const struct cards *cards = snapshot->cards;
     uint64_t total = add_known(add_known(cards->clean, cards->dirty), add_known(cards->young, cards->other));
-    return arena_printf(arena, "dirty (%s)%s%s", format_percent(cards->dirty, total).text,
+    return arena_printf(arena, "dirty (%s)%s%s%s", format_percent(cards->dirty, total).text,
+                        also(arena, dirty_in_young_spaces(snapshot), "of them ignored in young spaces"),
                         also(arena, cards->young, "young"),
                         also(arena, cards->other == UNKNOWN ? 0 : cards->other, "in use by the pause"));
 }
@@ -66,12 +81,13 @@ static void add_remembered(struct sheet *sheet, const struct cards *cards)
     sheet_remark(sheet, "%s in remembered sets", cards->remembered_unit);
 }
 
-static void add_totals(struct sheet *sheet, const struct cards *cards)
+static void add_totals(struct sheet *sheet, const struct snapshot *snapshot)
 {
+    const struct cards *cards = snapshot->cards;
     add_keys(sheet, cards);
     if (!cards->no_table) {
         sheet_entry(sheet, NULL, "Cards", value_count(cards->dirty));
-        sheet_remark(sheet, "%s, %s clean; %s each", describe_states(sheet->arena, cards),
+        sheet_remark(sheet, "%s, %s clean; %s each", describe_states(sheet->arena, snapshot),
                      format_count(cards->clean).text, format_bytes(cards->size).text);
     }
     if (!cards->no_table && !cards->no_hot_counts) {
@@ -98,7 +114,7 @@ void cards_sheet_summary(struct sheet *sheet, const struct snapshot *snapshot)
     }
     struct arena *arena = sheet->arena;
     sheet_entry(sheet, NULL, "Cards", value_count(cards->dirty));
-    sheet_remark(sheet, "%s%s%s", describe_states(arena, cards),
+    sheet_remark(sheet, "%s%s%s", describe_states(arena, snapshot),
                  also(arena, cards->no_hot_counts ? 0 : cards->hot, "hot"),
                  also(arena, cards->remembered_unit ? cards->remembered : 0, "remembered"));
 }
@@ -140,7 +156,7 @@ static void add_hot_cards(struct sheet *sheet, const struct cards *cards)
 }
 
 struct ranked_region {
-    uint64_t marked, remembered;
+    uint64_t entries; /* dirty, hot and remembered */
     size_t position;
 };
 
@@ -200,26 +216,36 @@ static uint64_t zero_if_unknown(uint64_t count)
 static int compare_busiest_first(const void *a, const void *b)
 {
     const struct ranked_region *first = a, *second = b;
-    int order = compare_u64(second->marked + second->remembered, first->marked + first->remembered);
+    int order = compare_u64(second->entries, first->entries);
     return order ? order : compare_u64(first->position, second->position);
 }
 
-static struct error *add_busiest(struct sheet *sheet, const struct snapshot *snapshot)
+/* Every region, the busiest first. NULL when out of memory. */
+static const struct ranked_region *rank_regions(struct arena *arena, const struct snapshot *snapshot)
+{
+    size_t count = snapshot->heap->region_count;
+    struct ranked_region *ranking = ARENA_NEW(arena, struct ranked_region, count + 1);
+    if (!ranking)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct region_cards *counts = &snapshot->cards->regions[i];
+        ranking[i] = (struct ranked_region){zero_if_unknown(counts->dirty) + zero_if_unknown(counts->hot) +
+                                                zero_if_unknown(counts->remembered),
+                                            i};
+    }
+    sort_items(ranking, count, sizeof *ranking, compare_busiest_first);
+    return ranking;
+}
+
+static struct error *add_busiest(struct sheet *sheet, const struct snapshot *snapshot,
+                                 const struct ranked_region *ranking)
 {
     const struct heap *heap = snapshot->heap;
-    struct ranked_region *ranking = ARENA_NEW(sheet->arena, struct ranked_region, heap->region_count + 1);
-    if (!ranking)
-        return error_no_memory();
     size_t busy = 0;
-    for (size_t i = 0; i < heap->region_count; i++) {
-        const struct region_cards *counts = &snapshot->cards->regions[i];
-        ranking[busy] = (struct ranked_region){zero_if_unknown(counts->dirty) + zero_if_unknown(counts->hot),
-                                               zero_if_unknown(counts->remembered), i};
-        busy += ranking[busy].marked || ranking[busy].remembered;
-    }
+    while (busy < heap->region_count && ranking[busy].entries)
+        busy++;
     if (!busy)
         return NULL;
-    sort_items(ranking, busy, sizeof *ranking, compare_busiest_first);
     struct table table = {.title = arena_printf(sheet->arena, "Busiest %ss", heap->noun),
                           .row_count = min_u64(busy, BUSIEST_REGIONS)};
     TRY(make_region_table((struct region_rows){snapshot, ranking}, sheet->arena, &table));
@@ -230,14 +256,15 @@ static struct error *add_busiest(struct sheet *sheet, const struct snapshot *sna
     return NULL;
 }
 
-struct error *cards_sheet_full(struct sheet *sheet, const struct snapshot *snapshot, bool list_all)
+struct error *cards_sheet_full(struct sheet *sheet, const struct snapshot *snapshot,
+                               enum region_listing listing)
 {
     const struct cards *cards = snapshot->cards;
     if (!cards) {
         cards_sheet_summary(sheet, snapshot);
         return NULL;
     }
-    add_totals(sheet, cards);
+    add_totals(sheet, snapshot);
     struct map map;
     TRY(card_map(snapshot, sheet->arena, &map));
     map.title = "";
@@ -245,13 +272,17 @@ struct error *cards_sheet_full(struct sheet *sheet, const struct snapshot *snaps
     if (map.tile_count)
         sheet_map(sheet, &map);
     add_hot_cards(sheet, cards);
-    if (!list_all)
-        TRY(add_busiest(sheet, snapshot));
+    const struct ranked_region *ranking = rank_regions(sheet->arena, snapshot);
+    if (!ranking)
+        return error_no_memory();
+    if (listing == LIST_BUSIEST_FEW)
+        TRY(add_busiest(sheet, snapshot, ranking));
     struct table table = {.key = "regions",
-                          .title = list_all ? "" : NULL,
+                          .title = listing == LIST_BUSIEST_FEW ? NULL : "",
                           .row_count = snapshot->heap->region_count,
                           .is_main = true};
-    TRY(make_region_table((struct region_rows){snapshot, NULL}, sheet->arena, &table));
+    TRY(make_region_table((struct region_rows){snapshot, listing == LIST_BUSIEST_FIRST ? ranking : NULL},
+                          sheet->arena, &table));
     sheet_table(sheet, &table);
     return NULL;
 }

@@ -98,7 +98,7 @@ static struct error *build_totals(const struct browser *browser, struct page *pa
 
 static struct error *build_cards(const struct browser *browser, struct page *page)
 {
-    return cards_sheet_full(&page->sheet, shown_snapshot(browser), false);
+    return cards_sheet_full(&page->sheet, shown_snapshot(browser), LIST_BUSIEST_FEW);
 }
 
 enum {
