@@ -5,6 +5,7 @@
 enum {
     ROOMY_PERCENT = 80, /* of the capacity; live objects above this are too close to call */
     WORTH_NAMING_PERCENT = 25,
+    LARGE_ARRAY_PERCENT = 10,
 };
 
 unsigned diagnosis_parts(void)
@@ -49,8 +50,10 @@ static struct error *measure_heap(struct inquiry *inquiry)
     const struct heap *heap = inquiry->snapshot->heap;
     inquiry->capacity = capacity_of(heap, inquiry->input->flags);
     inquiry->live = ownership_marking(inquiry->ownership)->total.bytes;
-    TRY(inquiry_replay(inquiry, (struct replay_request){.allocate = inquiry->request.bytes},
-                       &inquiry->collected));
+    inquiry->is_partial = !marking_is_whole(inquiry->input, ownership_marking(inquiry->ownership));
+    if (!inquiry->is_partial)
+        TRY(inquiry_replay(inquiry, (struct replay_request){.allocate = inquiry->request.bytes},
+                           &inquiry->collected));
     if (inquiry->heap_shortage == SHORTAGE_NOW)
         inquiry->settled = heap;
     else if (inquiry->collected)
@@ -64,12 +67,14 @@ static void observe_heap(const struct inquiry *inquiry)
 {
     struct diagnosis *diagnosis = inquiry->diagnosis;
     uint64_t freed = inquiry->collected ? inquiry->collected->reclaimed_bytes : UNKNOWN;
-    const char *freeing = freed == UNKNOWN
-                              ? ""
-                              : arena_printf(diagnosis->arena, " A full collection would free %s.",
-                                             freed < MIB ? "under 1 MB" : format_bytes(freed).text);
-    diagnosis_observe(diagnosis, "Live objects take %s, %s of the %s that the heap can hold.%s",
-                      format_bytes(inquiry->live).text, format_percent(inquiry->live, inquiry->capacity).text,
+    const char *freeing = freed == UNKNOWN ? "" : " A full collection would free under 1 MB.";
+    if (freed != UNKNOWN && freed >= MIB)
+        freeing =
+            arena_printf(diagnosis->arena, " A full collection that clears soft references would free %s.",
+                         format_bytes(freed).text);
+    diagnosis_observe(diagnosis, "Live objects take %s%s, %s of the %s that the heap can hold.%s",
+                      inquiry->is_partial ? "at least " : "", format_bytes(inquiry->live).text,
+                      format_percent(inquiry->live, inquiry->capacity).text,
                       format_bytes(inquiry->capacity).text, freeing);
     if (inquiry->request.class)
         diagnosis_observe(diagnosis, "The request that failed was for one %s.",
@@ -85,10 +90,16 @@ static void observe_heap(const struct inquiry *inquiry)
                 value_bytes(inquiry->request.class ? inquiry->request.bytes : UNKNOWN));
 }
 
-static bool marking_is_whole(const struct inquiry *inquiry)
+/* Where the size of the request is not recorded, a buffer that was doubling is the usual suspect. */
+static void observe_largest_array(const struct inquiry *inquiry)
 {
-    return !inquiry->objects->missing_bytes && !inquiry->input->roots->incomplete &&
-           !ownership_marking(inquiry->ownership)->broken_references;
+    struct object array = inquiry_largest_array(inquiry, NULL, UINT64_MAX);
+    if (array.size && at_least_percent(array.size, inquiry->capacity, LARGE_ARRAY_PERCENT))
+        diagnosis_observe(inquiry->diagnosis,
+                          "The size of the request that failed is not recorded. The largest %s takes %s; if "
+                          "it was being grown, a second one of up to %s had to fit beside it.",
+                          array.class->name, format_bytes(array.size).text,
+                          format_bytes(2 * array.size).text);
 }
 
 static const char *roomy_failure_text(const struct inquiry *inquiry)
@@ -98,16 +109,15 @@ static const char *roomy_failure_text(const struct inquiry *inquiry)
         return arena_printf(arena, "The heap has room, but one request for %s was more than it could give.",
                             format_bytes(inquiry->request.bytes).text);
     return "The heap is neither full nor fragmented. Perhaps one very large array was asked for, or what "
-           "filled "
-           "the heap has been let go.";
+           "filled the heap has been let go.";
 }
 
 /* Why the JVM cannot be called healthy, although no rule applies; NULL if it can. */
 static const char *doubt_text(const struct inquiry *inquiry)
 {
     const struct vm_state *vm = inquiry->snapshot->vm;
-    if (!marking_is_whole(inquiry))
-        return "Part of the heap or of its roots could not be read, and the rest shows no cause.";
+    if (inquiry->is_partial)
+        return "Not every live object could be traced, and those that were show no cause.";
     if (inquiry->heap_shortage == SHORTAGE_NOW)
         return roomy_failure_text(inquiry);
     if (vm && vm->ending.exhausted == EXHAUSTED_ARRAY_LIMIT)
@@ -132,6 +142,8 @@ static struct error *judge_the_rest(struct inquiry *inquiry)
     const char *doubt = doubt_text(inquiry);
     if (doubt) {
         diagnosis_conclude(diagnosis, VERDICT_UNKNOWN, "%s", doubt);
+        if (inquiry->heap_shortage == SHORTAGE_NOW && !inquiry->request.class)
+            observe_largest_array(inquiry);
         return at_least_percent(inquiry->live, inquiry->capacity, WORTH_NAMING_PERCENT)
                    ? inquiry_blame_largest(inquiry)
                    : NULL;
@@ -148,7 +160,8 @@ static struct error *judge_the_rest(struct inquiry *inquiry)
 /* What ended the JVM is explained first, even if something else is wrong as well. */
 static struct error *ask_rules(struct inquiry *inquiry)
 {
-    static rule *const heap_rules[] = {judge_humongous_waste, judge_fragmentation, judge_full_heap};
+    static rule *const heap_rules[] = {judge_humongous_waste, judge_fragmentation, judge_full_heap,
+                                       judge_epsilon};
     const struct diagnosis *diagnosis = inquiry->diagnosis;
     if (inquiry->metaspace_shortage != SHORTAGE_NOW) {
         observe_heap(inquiry);

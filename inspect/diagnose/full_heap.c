@@ -1,6 +1,5 @@
 /* A heap that is full of live objects. */
 #include "inspect/diagnose/inquiry.h"
-#include "inspect/objects/walk.h"
 
 #include <string.h>
 
@@ -23,16 +22,8 @@ static bool was_growing_an_array(const struct inquiry *inquiry)
     if (!request->class || !inquiry->collected || inquiry->collected->allocation_fits != FINDING_NO ||
         !at_least_percent(inquiry->live, inquiry->capacity, FULL_FOR_A_GROWING_ARRAY))
         return false;
-    const struct objects *objects = inquiry->objects;
-    for (size_t i = 0; i < objects->image.span_count; i++) {
-        struct object_scan scan =
-            scan_span(objects, &ownership_marking(inquiry->ownership)->live, &objects->image.spans[i]);
-        for (struct object object; scan_next(&scan, &object);)
-            if (object.class == request->class && object.size < request->bytes &&
-                at_least_percent(object.size, request->bytes, NEARLY_HALF))
-                return true;
-    }
-    return false;
+    return at_least_percent(inquiry_largest_array(inquiry, request->class, request->bytes).size,
+                            request->bytes, NEARLY_HALF);
 }
 
 static bool is_full(const struct inquiry *inquiry)
@@ -79,11 +70,51 @@ static struct error *advise_on_owner(struct inquiry *inquiry, const struct owner
     else if (without)
         diagnosis_advise(diagnosis, "Without %s, %s would remain (checked by replay).",
                          inquiry_fields_text(inquiry, owner), format_bytes(remaining).text);
+    else if (owner->is_shared)
+        diagnosis_advise(diagnosis,
+                         "Without these objects, %s would remain. Each of their holders must let go of them; "
+                         "gcatlas object shows who refers to one.",
+                         format_bytes(remaining).text);
     else
         diagnosis_advise(diagnosis, "Without what %s holds, %s would remain.%s",
                          owner->kind == OWNER_OTHER ? "the largest owner" : owner->name,
                          format_bytes(remaining).text,
                          owner->thread_local ? " Call remove() on the ThreadLocal when a task ends." : "");
+    return NULL;
+}
+
+/* What is live only because a finalizer has yet to run. 0 if that cannot be told. */
+static struct error *measure_finalizable(struct inquiry *inquiry, uint64_t *bytes)
+{
+    AUTO(replay) *without = NULL;
+    AUTO_VECTOR struct nulled_fields fields = {0};
+    if (inquiry->collected &&
+        succeeded(nulled_fields_add(inquiry->objects, "java.lang.ref.Finalizer.referent", &fields)))
+        TRY(inquiry_replay(inquiry, (struct replay_request){.without = fields, .keeps_locals = true},
+                           &without));
+    *bytes = without ? inquiry->live - min_u64(inquiry->live, without->live_bytes) : 0;
+    return NULL;
+}
+
+/* The queue of finalizers is a linked list with many ways in, so no owner gets the blame for it. */
+static struct error *judge_finalizers(struct inquiry *inquiry)
+{
+    struct diagnosis *diagnosis = inquiry->diagnosis;
+    const struct owner *owner = diagnosis->owners.count ? &diagnosis->owners.owners[0] : NULL;
+    uint64_t waiting = 0;
+    if (owner && (owner->kind == OWNER_OTHER || owner->is_shared || strstr(owner->name, "Finalizer")))
+        TRY(measure_finalizable(inquiry, &waiting));
+    if (!at_least_percent(waiting, inquiry->live, MAJORITY))
+        return NULL;
+    diagnosis_conclude(diagnosis, VERDICT_HEAP_FULL,
+                       "The heap is full of objects that wait to be finalized. They take %s.",
+                       format_percent(waiting, inquiry->live).text);
+    sheet_entry(&diagnosis->figures, "heap.awaiting_finalization", NULL, value_bytes(waiting));
+    diagnosis_advise(
+        diagnosis,
+        "Once their finalize() methods have run, %s would remain (checked by replay). One thread, "
+        "\"Finalizer\", runs them all: it is blocked in one, or cannot keep up.",
+        format_bytes(inquiry->live - waiting).text);
     return NULL;
 }
 
@@ -94,6 +125,10 @@ struct error *judge_full_heap(struct inquiry *inquiry)
     if (!full && !was_growing_an_array(inquiry))
         return NULL;
     TRY(inquiry_blame_largest(inquiry));
+    if (full)
+        TRY(judge_finalizers(inquiry));
+    if (diagnosis->summary)
+        return NULL;
     diagnosis_conclude(diagnosis, VERDICT_HEAP_FULL, "%s %s",
                        full ? "The heap is full of live objects."
                             : "Live objects leave no room for an array to grow.",
@@ -103,8 +138,21 @@ struct error *judge_full_heap(struct inquiry *inquiry)
         diagnosis_observe(diagnosis,
                           "Stacks are read conservatively: if that variable is no longer in use, the "
                           "JVM's next collection frees what it holds.");
-    if (owner)
+    if (owner && !inquiry->is_partial)
         TRY(advise_on_owner(inquiry, owner));
     diagnosis_advise(diagnosis, "A larger -Xmx helps only if all of this is needed and has stopped growing.");
+    return NULL;
+}
+
+struct error *judge_epsilon(struct inquiry *inquiry)
+{
+    uint64_t used = inquiry->snapshot->heap->used;
+    if (!flag_is_on(inquiry->input->flags, "UseEpsilonGC") || used == UNKNOWN ||
+        !at_least_percent(used, inquiry->capacity, FULL_BY_ITSELF))
+        return NULL;
+    diagnosis_conclude(inquiry->diagnosis, VERDICT_HEAP_FULL,
+                       "The heap is full, because the Epsilon collector never frees garbage.");
+    diagnosis_advise(inquiry->diagnosis,
+                     "Use another collector, or an -Xmx above all that is ever allocated.");
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "inspect/diagnose/inquiry.h"
 
+#include "inspect/objects/walk.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,19 +10,13 @@ enum {
     LEAST_BLAMED_PERCENT = 10, /* of the largest owner's bytes */
 };
 
-static struct error *replay_from(struct inquiry *inquiry, const struct replay_input *input,
-                                 struct replay_request request, struct marking_cache *cache,
-                                 struct replay **replay)
+struct error *inquiry_replay(struct inquiry *inquiry, struct replay_request request, struct replay **replay)
 {
     request.cycle = CYCLE_FULL;
     request.last_resort = true;
+    struct marking_cache *cache = request.without.count ? NULL : &inquiry->markings;
     return notes_absorb(inquiry->input->crew.notes, "checking by replay",
-                        replay_run(input, &request, cache, replay));
-}
-
-struct error *inquiry_replay(struct inquiry *inquiry, struct replay_request request, struct replay **replay)
-{
-    return replay_from(inquiry, inquiry->input, request, &inquiry->markings, replay);
+                        replay_run(inquiry->input, &request, cache, replay));
 }
 
 /* Only a static field's name has no space in it. */
@@ -38,13 +34,8 @@ struct error *inquiry_replay_without(struct inquiry *inquiry, const struct owner
         (shares_with_a_field(owner) &&
          !succeeded(nulled_fields_add(inquiry->objects, owner->shared_with, &fields))))
         return NULL;
-    /* The method that was filling the field's collection still has it in a local variable. */
-    __attribute__((cleanup(roots_free))) struct roots roots = {0};
-    TRY(ownership_roots(inquiry->ownership, &roots));
-    struct replay_input input = *inquiry->input;
-    input.roots = &roots;
-    struct replay_request request = {.without = fields, .allocate = inquiry->request.bytes};
-    return replay_from(inquiry, &input, request, NULL, replay);
+    return inquiry_replay(
+        inquiry, (struct replay_request){.without = fields, .allocate = inquiry->request.bytes}, replay);
 }
 
 static const char *field_alone(const char *name)
@@ -78,6 +69,22 @@ struct error *inquiry_blame_largest(struct inquiry *inquiry)
     TRY(ownership_owners(inquiry->ownership, &owners));
     inquiry_blame(inquiry, owners);
     return NULL;
+}
+
+struct object inquiry_largest_array(const struct inquiry *inquiry, const struct java_class *class,
+                                    uint64_t below)
+{
+    const struct objects *objects = inquiry->objects;
+    struct object largest = {0};
+    for (size_t i = 0; i < objects->image.span_count; i++) {
+        struct object_scan scan =
+            scan_span(objects, &ownership_marking(inquiry->ownership)->live, &objects->image.spans[i]);
+        for (struct object object; scan_next(&scan, &object);)
+            if (object.size > largest.size && object.size < below &&
+                (class ? object.class == class : class_is_array(object.class)))
+                largest = object;
+    }
+    return largest;
 }
 
 const char *inquiry_request_text(const struct inquiry *inquiry)

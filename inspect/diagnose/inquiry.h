@@ -23,10 +23,11 @@ struct inquiry {
     struct failed_request request;
     uint64_t capacity; /* the most that live objects could ever take */
     uint64_t live;     /* without what only soft references hold */
-    struct replay
-        *collected; /* the collection that precedes an OutOfMemoryError; NULL if it cannot be replayed */
-    const struct heap
-        *settled; /* the heap after that collection, the JVM's own if it has just run; may be NULL */
+    bool is_partial;   /* so `live` is a lower bound, and nothing is checked by replay */
+    /* The collection that precedes an OutOfMemoryError; NULL if it cannot be replayed. */
+    struct replay *collected;
+    /* The heap after that collection, the JVM's own if it has just run; may be NULL. */
+    const struct heap *settled;
     struct heap_statistics statistics; /* of `settled` */
 };
 
@@ -36,6 +37,7 @@ MUST_CHECK struct error *judge_loaders(struct inquiry *inquiry);
 MUST_CHECK struct error *judge_humongous_waste(struct inquiry *inquiry);
 MUST_CHECK struct error *judge_fragmentation(struct inquiry *inquiry);
 MUST_CHECK struct error *judge_full_heap(struct inquiry *inquiry);
+MUST_CHECK struct error *judge_epsilon(struct inquiry *inquiry);
 
 static inline bool at_least_percent(uint64_t part, uint64_t total, unsigned percent)
 {
@@ -54,5 +56,8 @@ const char *inquiry_fields_text(const struct inquiry *inquiry, const struct owne
 /* Puts the largest of these owners into the diagnosis. */
 void inquiry_blame(struct inquiry *inquiry, const struct owner_list *owners);
 MUST_CHECK struct error *inquiry_blame_largest(struct inquiry *inquiry);
+/* The largest live array that is smaller than `below`, of this class unless it is NULL. Size 0 if none. */
+struct object inquiry_largest_array(const struct inquiry *inquiry, const struct java_class *class,
+                                    uint64_t below);
 /* "byte[20971520], 20.0 MB" */
 const char *inquiry_request_text(const struct inquiry *inquiry);

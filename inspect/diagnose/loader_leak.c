@@ -228,6 +228,23 @@ static struct error *blame_holders(const struct loader_census *census)
     return NULL;
 }
 
+static void conclude_without_a_leak(const struct inquiry *inquiry, const struct metaspace *metaspace)
+{
+    struct diagnosis *diagnosis = inquiry->diagnosis;
+    bool unloads = flag_number(inquiry->input->flags, "ClassUnloading", true);
+    diagnosis_conclude(diagnosis, VERDICT_UNKNOWN, "Metaspace is %s, %s.",
+                       inquiry->metaspace_shortage == SHORTAGE_NOW ? "full" : "nearly full",
+                       unloads ? "but not of reachable loaders of one class"
+                               : "and this JVM never unloads a class");
+    observe_metaspace(diagnosis, metaspace);
+    if (!unloads)
+        diagnosis_advise(diagnosis,
+                         "Without -XX:-ClassUnloading or -Xnoclassgc, any of its %s could go once unused.",
+                         format_counted(metaspace->loader_count, "loader", "loaders").text);
+    diagnosis_advise(
+        diagnosis, "gcatlas metaspace shows who has the most. If that is as it should be, raise the limit.");
+}
+
 struct error *judge_loaders(struct inquiry *inquiry)
 {
     const struct metaspace *metaspace = inquiry->snapshot->metaspace;
@@ -250,14 +267,7 @@ struct error *judge_loaders(struct inquiry *inquiry)
         observe_family(&census);
         return blame_holders(&census);
     }
-    if (inquiry->metaspace_shortage == SHORTAGE_NOW || is_near_a_limit(metaspace)) {
-        diagnosis_conclude(diagnosis, VERDICT_UNKNOWN,
-                           "Metaspace is %s, but not of reachable loaders of one class.",
-                           inquiry->metaspace_shortage == SHORTAGE_NOW ? "full" : "nearly full");
-        observe_metaspace(diagnosis, metaspace);
-        diagnosis_advise(
-            diagnosis,
-            "gcatlas metaspace shows who has the most. If that is as it should be, raise the limit.");
-    }
+    if (inquiry->metaspace_shortage == SHORTAGE_NOW || is_near_a_limit(metaspace))
+        conclude_without_a_leak(inquiry, metaspace);
     return NULL;
 }

@@ -36,13 +36,6 @@ uint64_t dominators_estimate(uint64_t objects);
 MUST_CHECK struct error *dominators_build(struct dominators *tree, struct progress *progress);
 void dominators_free(struct dominators *tree);
 
-/* Whether it goes away when a method returns. */
-static inline bool root_is_passing(const struct root *root)
-{
-    return !root_is_exact(root) || root->kind == ROOT_MONITOR || root->kind == ROOT_JNI_LOCAL ||
-           (root->kind == ROOT_VM && root->thread != NO_THREAD);
-}
-
 /* A live object's position among all the live ones, by address; else UNKNOWN. */
 static inline uint64_t live_rank(const struct dominators *tree, uint64_t address)
 {

@@ -74,16 +74,6 @@ const struct marking *ownership_marking(const struct ownership *ownership)
     return ownership->marking;
 }
 
-struct error *ownership_roots(const struct ownership *ownership, struct roots *roots)
-{
-    VECTOR_EACH(root, ownership->input.roots)
-        if (!root_is_passing(root))
-            TRY(vector_push(roots, *root));
-    VECTOR_EACH(address, &ownership->tree.entries)
-        TRY(vector_push(roots, (struct root){*address, NO_THREAD, ROOT_STACK}));
-    return NULL;
-}
-
 /* Nobody thinks of a loader or a class as an owner, so a large one gives way to what it holds. */
 static bool is_scope(const struct dominators *tree, uint64_t node, uint64_t smallest)
 {

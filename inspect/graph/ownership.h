@@ -25,9 +25,6 @@ DEFINE_CLEANUP(ownership, ownership_destroy)
 
 const struct marking *ownership_marking(const struct ownership *ownership);
 
-/* The roots that ownership goes by: without local variables that only work on what others hold. Free them. */
-MUST_CHECK struct error *ownership_roots(const struct ownership *ownership, struct roots *roots);
-
 /* Worked out once; it lives as long as the ownership. */
 MUST_CHECK struct error *ownership_owners(struct ownership *ownership, const struct owner_list **owners);
 

@@ -28,6 +28,13 @@ static inline bool root_is_exact(const struct root *root)
     return root->kind < ROOT_STACK;
 }
 
+/* Whether it goes away when a method returns. */
+static inline bool root_is_passing(const struct root *root)
+{
+    return !root_is_exact(root) || root->kind == ROOT_MONITOR || root->kind == ROOT_JNI_LOCAL ||
+           (root->kind == ROOT_VM && root->thread != NO_THREAD);
+}
+
 struct root_thread {
     uint64_t address; /* of the JavaThread */
     uint64_t object;  /* its java.lang.Thread, for thread_object_name; may be 0 */

@@ -55,6 +55,7 @@ struct replay {
     enum cycle cycle;
     unsigned possible_cycles; /* a bit for each that this collector has */
     bool last_resort;         /* the full collection that the JVM tries before an OutOfMemoryError */
+    bool is_partial;          /* objects or roots could not be read, so some that are live count as dead */
 
     struct heap before;              /* with the replay's own live bytes */
     struct region_outcome *outcomes; /* one for each region of `before` */

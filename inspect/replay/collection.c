@@ -10,6 +10,12 @@ void marking_cache_free(struct marking_cache *cache)
     cache->marking = NULL;
 }
 
+bool marking_is_whole(const struct replay_input *input, const struct marking *marking)
+{
+    return !input->objects->missing_bytes && !input->roots->incomplete && !input->snapshot->in_collection &&
+           !marking->broken_references;
+}
+
 static bool same_options(const struct mark_options *a, const struct mark_options *b)
 {
     if (a->soft != b->soft || a->soft_idle_ms != b->soft_idle_ms || a->without.count != b->without.count)
@@ -50,7 +56,8 @@ static void record_live_bytes(struct collection *collection)
     for (size_t i = 0; i < replay->before.region_count; i++) {
         struct region *region = &replay->before.regions[i];
         if (region_role(&replay->before, region) != ROLE_HUMONGOUS_CONTINUES) {
-            bool examined = !collected || collected[i] || region->used == 0;
+            bool examined = (!collected || collected[i] || region->used == 0) &&
+                            replay->outcomes[i].live_objects != UNKNOWN;
             left = examined ? collection->marking->by_region[i].bytes : UNKNOWN;
             objects = examined ? collection->marking->by_region[i].objects : UNKNOWN;
         } else if (objects != UNKNOWN) {
@@ -75,6 +82,16 @@ static void count_roots(struct collection *collection)
     }
 }
 
+/* The JVM goes by what was free after its last collection, when eden was empty. */
+static uint64_t free_after_last_collection(const struct heap *heap)
+{
+    uint64_t used = min_u64(heap->used, heap->reserved);
+    for (size_t i = 0; i < heap->region_count; i++)
+        if (region_role(heap, &heap->regions[i]) == ROLE_EDEN)
+            used -= min_u64(heap->regions[i].used, used);
+    return heap->reserved - used;
+}
+
 struct error *collection_mark(struct collection *collection, const bool *collected)
 {
     const struct replay_input *input = collection->input;
@@ -83,8 +100,7 @@ struct error *collection_mark(struct collection *collection, const bool *collect
     *options = (struct mark_options){
         .soft = SOFT_CLEAR, .without = collection->request->without, .collected = collected};
     if (!replay->last_resort)
-        mark_soft_as_jvm(options, &collection->flags,
-                         replay->before.reserved - min_u64(replay->before.used, replay->before.reserved));
+        mark_soft_as_jvm(options, &collection->flags, free_after_last_collection(&replay->before));
     if (collected) {
         TRY(mark(input->objects, input->roots, options, &collection->crew, &collection->partial_marking));
         collection->marking = collection->partial_marking;
@@ -93,6 +109,7 @@ struct error *collection_mark(struct collection *collection, const bool *collect
     }
 
     const struct marking *marking = collection->marking;
+    replay->is_partial = !marking_is_whole(input, marking);
     replay->live_objects = marking->total.objects;
     replay->live_bytes = marking->total.bytes;
     replay->stack_only_objects = marking->stack_only.objects;

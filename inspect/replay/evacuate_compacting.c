@@ -81,9 +81,12 @@ static struct error *make_empty_heap(struct replay *replay, uint64_t region_byte
     uint64_t start = replay->before.regions[0].start;
     after->region_bytes = region_bytes;
     after->region_count = replay->before.reserved / region_bytes;
-    if (after->region_count > MAX_REGIONS)
-        return error_new(ERROR_USAGE, "regions of %s would be too many for this heap",
-                         format_bytes(region_bytes).text);
+    after->reserved = after->region_count * region_bytes;
+    if (after->region_count < 2 || after->region_count > MAX_REGIONS)
+        return error_new(ERROR_USAGE, "regions of %s are too %s for a heap of %s",
+                         format_bytes(region_bytes).text, after->region_count < 2 ? "large" : "small",
+                         format_bytes(replay->before.reserved).text);
+    after->committed = min_u64(after->committed, after->reserved);
     after->regions = ARENA_NEW(replay->arena, struct region, after->region_count);
     if (!after->regions)
         return error_no_memory();

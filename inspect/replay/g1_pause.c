@@ -161,6 +161,8 @@ struct error *g1_young_pause(struct collection *collection)
 
     TRY(collection_mark(collection, collected));
     add_young_regions(&pause);
+    TRY(finish_pause(&pause));
+    /* Only now is it known that nothing refers to them, so the copying had no use of their regions. */
     for (size_t position = 0; position < replay->before.region_count; position++) {
         if (!collected[position] || role_at(&pause, position) != ROLE_HUMONGOUS_START)
             continue;
@@ -169,7 +171,7 @@ struct error *g1_young_pause(struct collection *collection)
         else
             free_humongous(collection, position, "reclaimed eagerly: nothing refers to its array");
     }
-    return finish_pause(&pause);
+    return NULL;
 }
 
 /* Untracked regions have none yet; G1 would rebuild them, at a size that cannot be known now. */

@@ -1,5 +1,6 @@
 #include "inspect/replay/replay.h"
 
+#include "inspect/replay/locals.h"
 #include "inspect/replay/settings.h"
 #include "inspect/replay/unloading.h"
 #include "inspect/replay/verify.h"
@@ -105,6 +106,35 @@ static struct replay *replay_create(const struct heap *heap, enum cycle cycle)
     return replay;
 }
 
+static void set_aside(struct replay *replay, size_t position)
+{
+    for (size_t type = 0; type < replay->before.type_count; type++)
+        if (replay->before.types[type].role == ROLE_UNREADABLE)
+            replay->before.regions[position].type = replay->after.regions[position].type = (uint8_t)type;
+    replay->outcomes[position].live_objects = UNKNOWN;
+    replay->outcomes[position].reason = "its objects could not be read";
+}
+
+/* Nothing gets marked in a region that a core lacks, which must not make it look dead. */
+static void set_aside_unread_regions(struct replay *replay, const struct objects *objects)
+{
+    for (size_t position = 0; position < replay->before.region_count; position++)
+        if (region_role(&replay->before, &replay->before.regions[position]) == ROLE_UNREADABLE)
+            set_aside(replay, position);
+    for (size_t i = 0; objects->missing_bytes && i < objects->space.span_count; i++) {
+        const struct object_span *span = &objects->space.spans[i];
+        if (span->range.end > span->range.start &&
+            !image_bytes(&objects->image, span->range.start, span->range.end - span->range.start))
+            set_aside(replay, span->position);
+    }
+}
+
+/* With regions of another size, what finds no room has no old place to stay in. */
+static bool overflows(const struct replay *replay)
+{
+    return replay->after.region_bytes != replay->before.region_bytes && replay->failed_bytes;
+}
+
 static void sum_up_after(struct replay *replay)
 {
     struct heap *after = &replay->after;
@@ -119,8 +149,30 @@ static void sum_up_after(struct replay *replay)
         committed += region_role(after, region) == ROLE_UNCOMMITTED ? 0 : region->end - region->start;
     }
     after->committed = max_u64(after->committed, committed);
-    if (used_before != UNKNOWN && after->used != UNKNOWN)
+    if (used_before != UNKNOWN && after->used != UNKNOWN && !overflows(replay))
         replay->reclaimed_bytes = used_before - min_u64(after->used, used_before);
+}
+
+static bool unloads_classes(const struct flag_table *flags, enum cycle cycle)
+{
+    return cycle != CYCLE_YOUNG && flag_number(flags, "ClassUnloading", true) &&
+           (cycle != CYCLE_MIXED || flag_number(flags, "ClassUnloadingWithConcurrentMark", true));
+}
+
+static void try_allocation(const struct strategy *strategy, struct collection *collection, uint64_t bytes)
+{
+    struct replay *replay = collection->replay;
+    replay->allocation_bytes = bytes;
+    if (replay->is_partial) {
+        notes_missing(&replay->notes, "whether the array would fit cannot be told from a part of the heap");
+    } else if (overflows(replay)) {
+        replay->allocation_fits = FINDING_NO;
+        replay->allocation_reason = "not even the live objects would fit";
+    } else {
+        /* The size of an array's elements is what users know, so its header is added here. */
+        bool fits = strategy->fits(collection, bytes + 2 * sizeof(uint64_t));
+        replay->allocation_fits = fits ? FINDING_YES : FINDING_NO;
+    }
 }
 
 static struct error *collect(const struct strategy *strategy, struct collection *collection)
@@ -135,22 +187,23 @@ static struct error *collect(const struct strategy *strategy, struct collection 
         return error_no_memory();
     if (collection->marking && replay->reclaimed_bytes == UNKNOWN)
         sum_up_after(replay);
-    if (collection->marking && !collection->mark_options.collected &&
-        flag_number(input->flags, "ClassUnloading", true))
+    if (collection->marking && replay->is_partial)
+        replay->unloaded_loaders = replay->unloaded_classes = UNKNOWN;
+    else if (collection->marking && unloads_classes(input->flags, request->cycle))
         TRY(unloading_list(input->objects, collection->marking, replay));
-    if (request->allocate) {
-        /* The size of an array's elements is what users know, so its header is added here. */
-        uint64_t bytes = request->allocate + 2 * sizeof(uint64_t);
-        replay->allocation_bytes = request->allocate;
-        replay->allocation_fits = strategy->fits(collection, bytes) ? FINDING_YES : FINDING_NO;
-    }
-    if (request->verify && collection->marking)
+    if (request->allocate)
+        try_allocation(strategy, collection, request->allocate);
+    if (overflows(replay))
+        sheet_line(&replay->details, PAINT_WARNING, "With such regions the live objects would not fit.");
+    else if (request->verify && collection->marking)
         TRY(verify_collection(collection));
     return arena_status(replay->arena);
 }
 
-static struct error *run_once(const struct replay_input *input, const struct replay_request *request,
-                              struct marking_cache *cache, bool last_resort, struct replay **result)
+/* `all_roots` are the input's before any local variables were set aside. */
+static struct error *run_once(const struct replay_input *input, const struct roots *all_roots,
+                              const struct replay_request *request, struct marking_cache *cache,
+                              bool last_resort, struct replay **result)
 {
     const struct strategy *strategy = find_strategy(input->snapshot->jvm.collector);
     if (!strategy)
@@ -160,6 +213,8 @@ static struct error *run_once(const struct replay_input *input, const struct rep
         return error_no_memory();
     replay->possible_cycles = strategy->cycles;
     replay->last_resort = last_resort;
+    if (request->cycle != CYCLE_LAST)
+        set_aside_unread_regions(replay, input->objects);
     struct collection collection = {
         .input = input,
         .request = request,
@@ -169,6 +224,8 @@ static struct error *run_once(const struct replay_input *input, const struct rep
         .evacuation.keep_moves = request->verify,
     };
     struct error *error = collect(strategy, &collection);
+    if (!error && collection.marking && input->roots != all_roots)
+        locals_describe(&collection, all_roots);
     vector_free(&collection.evacuation.moves);
     marking_cleanup(&collection.partial_marking);
     if (!error)
@@ -182,13 +239,19 @@ struct error *replay_run(const struct replay_input *input, const struct replay_r
     __attribute__((cleanup(marking_cache_free))) struct marking_cache own_cache = {0};
     if (!cache)
         cache = &own_cache;
+    struct replay_input changed = *input;
+    __attribute__((cleanup(roots_free))) struct roots remaining = {0};
+    if (request->without.count && !request->keeps_locals) {
+        TRY(locals_set_aside(input, &remaining));
+        changed.roots = &remaining;
+    }
     if (request->last_resort)
-        return run_once(input, request, cache, true, replay);
+        return run_once(&changed, input->roots, request, cache, true, replay);
     AUTO(replay) *ordinary = NULL;
-    TRY(run_once(input, request, cache, false, &ordinary));
+    TRY(run_once(&changed, input->roots, request, cache, false, &ordinary));
     /* Before it throws an OutOfMemoryError, the JVM tries once more and spares nothing. */
     if (ordinary->allocation_fits == FINDING_NO && request->cycle == CYCLE_FULL)
-        return run_once(input, request, cache, true, replay);
+        return run_once(&changed, input->roots, request, cache, true, replay);
     *replay = TAKE(ordinary);
     return NULL;
 }

@@ -28,11 +28,15 @@ struct replay_input {
     struct crew crew; /* its notes are not used: a replay has its own */
 };
 
+/* False if objects that are live may have escaped this marking of the input. */
+bool marking_is_whole(const struct replay_input *input, const struct marking *marking);
+
 struct replay_request {
     enum cycle cycle;
     const char *const *assignments; /* "FLAG=VALUE" */
     size_t assignment_count;
     struct nulled_fields without;
+    bool keeps_locals; /* that only work on what `without` held; see locals.h */
     uint64_t allocate; /* 0 for no such question */
     bool verify;
     bool last_resort; /* for a full cycle: go straight to the one that precedes an OutOfMemoryError */

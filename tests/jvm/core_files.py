@@ -73,6 +73,16 @@ def notes(path: Path) -> list[Note]:
     return found
 
 
+def cut_segment_at(path: Path, address: int) -> None:
+    """Leaves out of a core the rest of the segment that holds an address."""
+    table = HEADER.unpack(read_at(path, 0, HEADER.size))[5]
+    for number, segment in enumerate(segments(path)):
+        if segment.address <= address < segment.address + segment.size:
+            kept = address - segment.address
+            cut = PROGRAM_HEADER.pack(*segment._replace(stored=kept, size=kept))
+            write_at(path, table + number * PROGRAM_HEADER.size, cut)
+
+
 def sparse_copy(source: Path, destination: Path) -> Path:
     subprocess.run(["cp", "--sparse=always", source, destination], check=True)
     return destination

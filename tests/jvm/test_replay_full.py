@@ -1,6 +1,7 @@
 """A replayed full cycle against the JVM's own, on the collectors that slide."""
 
 import class_histogram
+import core_files
 import pytest
 from harness import Jvm, gcatlas, gcatlas_json
 
@@ -75,3 +76,45 @@ def test_epsilon_says_that_it_never_collects(jdk):
             "--cycle full"
             in gcatlas("replay", jvm, "--cycle", "young", status=2).stderr
         )
+
+
+@pytest.mark.jdks(17)
+def test_what_a_core_lacks_is_not_taken_for_dead(jdk):
+    with Jvm(jdk, "Fragments", flags=["-Xms64m"]) as jvm:
+        jvm.send("fill", 20)
+        jvm.send("gc")
+        before = gcatlas_json("replay", jvm)["regions"]
+        lost = next(r for r in reversed(before) if r["type"] == "old")
+        core = jvm.abort()
+        core_files.cut_segment_at(core, int(lost["start"], 16))
+        answer = gcatlas_json("replay", core, "--allocate", "1m", status=3)
+        region = answer["regions"][lost["index"]]
+        assert (region["live"], region["fate"]) == (None, "untouched")
+        assert answer["replay"]["allocation_fits"] is None
+        assert "Exact:" not in gcatlas("replay", core, status=3).stdout
+        verdict = gcatlas_json("why", core, status=3)
+        assert verdict["verdict"] == "unknown"
+        assert verdict["heap"]["reclaimable"] is None
+
+
+@pytest.mark.jdks(17)
+def test_regions_that_are_too_large(jdk):
+    with Jvm(jdk, "Fragments", flags=["-Xmx48m"]) as jvm:
+        jvm.send("ballast", 17)
+        refusal = gcatlas("replay", jvm, "--set", "G1HeapRegionSize=64m", status=2)
+        assert "too large" in refusal.stderr
+        jvm.send("fill", 17)
+        options = ["--set", "G1HeapRegionSize=16m", "--allocate", "1k", "--verify"]
+        result = gcatlas_json("replay", jvm, *options)["replay"]
+        assert result["failed_bytes"] > 0
+        assert (result["reclaimed_bytes"], result["allocation_fits"]) == (None, False)
+
+
+@pytest.mark.jdks(17)
+def test_no_loader_goes_in_a_marking_that_unloads_none(jdk):
+    with Jvm(jdk, "Fragments", flags=["-XX:-ClassUnloadingWithConcurrentMark"]) as jvm:
+        jvm.send("loaders", 3)
+        for cycle, unloaded in ("mixed", 0), ("full", 3):
+            options = ["--cycle", cycle, "--without", "Fragments.loaders"]
+            result = gcatlas_json("replay", jvm, *options)["replay"]
+            assert result["unloaded_loaders"] == unloaded

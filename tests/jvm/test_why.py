@@ -40,6 +40,9 @@ def test_static_map(jdk):
     with core_of(jdk, "map") as core:
         check_static_map(gcatlas_json("why", core))
         text = gcatlas("why", core).stdout
+        # The failing put() has the map on its stack.
+        without = gcatlas_json("replay", core, "--without", "Incident$Audit.BY_REQUEST")
+    assert without["replay"]["live_bytes"] < 8 * MB
     assert 'OutOfMemoryError: Java heap space, in thread "main"' in text
     assert "Incident$Event, each with a byte[1000]" in text
     assert len(text.splitlines()) <= 24
@@ -78,6 +81,11 @@ def test_queue_of_an_executor(any_jdk):
     assert "pool-1-thread-1" in owner["name"] and ".workQueue" in owner["fields"]
 
 
+def test_one_of_several_holders_is_not_called_the_cure(any_jdk):
+    answer = why(any_jdk, "executor", 2)
+    assert "Each of their holders" in answer["advice"][0]
+
+
 def test_two_fields_that_share_the_objects(any_jdk):
     answer = why(any_jdk, "shared")
     owner = answer["owners"][0]
@@ -90,6 +98,25 @@ def test_buffer_that_cannot_grow(any_jdk):
     answer = why(any_jdk, "log", collector="serial")
     assert answer["verdict"] == "heap-full"
     assert answer["owners"][0]["name"] == "Incident$Journal.TEXT"
+
+
+@pytest.mark.jdks(8)
+def test_buffer_that_cannot_grow_where_the_request_is_not_recorded(jdk):
+    answer = why(jdk, "log", collector="serial")
+    assert answer["verdict"] == "unknown"
+    assert "The largest char[] takes" in answer["evidence"][-1]
+
+
+def test_blocked_finalizer(any_jdk):
+    answer = why(any_jdk, "finalizers", collector="serial")
+    assert answer["verdict"] == "heap-full" and "finalized" in answer["summary"]
+    assert 50 * MB < answer["heap"]["awaiting_finalization"] < 58 * MB
+
+
+@pytest.mark.jdks(17)
+def test_epsilon_is_full_of_garbage(jdk):
+    answer = why(jdk, "garbage", collector="epsilon")
+    assert answer["verdict"] == "heap-full" and "Epsilon" in answer["summary"]
 
 
 # Since JDK 21 the last collection before the error moves humongous objects.
@@ -142,6 +169,11 @@ def test_loader_leak(jdk):
     assert repeated["name"] == "Incident$Plugin" and repeated["definitions"] > 500
     assert 0 <= answer["loaders"]["reachable"] - repeated["definitions"] <= 1
     assert answer["loaders"]["chunk_waste"] > 0
+
+
+def test_metaspace_without_class_unloading(any_jdk):
+    answer = why(any_jdk, "loaders", flags=[SMALL_METASPACE, "-XX:-ClassUnloading"])
+    assert "never unloads" in answer["summary"]
 
 
 def test_stuck(jdk):

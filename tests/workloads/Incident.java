@@ -31,6 +31,16 @@ public final class Incident extends Workload {
         }
     }
 
+    static final class Receipt {
+        final byte[] payload = new byte[1000];
+
+        @Override
+        @SuppressWarnings({"deprecation", "removal"})
+        protected void finalize() throws InterruptedException {
+            Thread.sleep(Long.MAX_VALUE);
+        }
+    }
+
     static final class Catalog {
         static final List<byte[]> THUMBNAILS = new ArrayList<>();
         static final List<SoftReference<byte[]>> PAGES = new ArrayList<>();
@@ -113,15 +123,17 @@ public final class Incident extends Workload {
         }
     }
 
-    /** The only worker never gets to its queue. */
-    static void fillExecutor() {
-        ExecutorService worker = Executors.newFixedThreadPool(1);
+    /** No worker ever gets to the queue. */
+    static void fillExecutor(int threads) {
+        ExecutorService worker = Executors.newFixedThreadPool(threads);
         CountDownLatch never = new CountDownLatch(1);
-        worker.submit(
-                () -> {
-                    never.await();
-                    return null;
-                });
+        for (int i = 0; i < threads; i++) {
+            worker.submit(
+                    () -> {
+                        never.await();
+                        return null;
+                    });
+        }
         for (long id = 0; ; id++) {
             Event event = new Event(id);
             worker.execute(() -> System.out.println(event.id));
@@ -187,7 +199,7 @@ public final class Incident extends Workload {
                 fillPool();
                 break;
             case "executor":
-                fillExecutor();
+                fillExecutor(args.length > 0 ? Integer.parseInt(args[0]) : 1);
                 break;
             case "fragment":
                 fragment(args.length > 0 ? Integer.parseInt(args[0]) : 20);
@@ -195,6 +207,14 @@ public final class Incident extends Workload {
             case "log":
                 while (true) {
                     Journal.TEXT.append("one more line\n");
+                }
+            case "finalizers":
+                while (true) {
+                    Buffers.export = new Receipt();
+                }
+            case "garbage":
+                while (true) {
+                    Buffers.export = new Event(0);
                 }
             case "buffers":
                 fillWithBuffers(Integer.parseInt(args[0]));

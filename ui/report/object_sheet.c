@@ -52,7 +52,7 @@ static void add_fields(struct sheet *sheet, const struct object_view *view)
     };
     const char *title = view->length == UNKNOWN             ? "Fields"
                         : view->field_count == view->length ? "Elements"
-                                                            : "First elements that are set";
+                                                            : "First elements, without nulls";
     sheet_stored_table(sheet, &(struct table){"fields", title, TABLE_COLUMNS(columns), .is_main = true});
     for (size_t i = 0; i < view->field_count; i++) {
         const struct field_view *field = &view->fields[i];

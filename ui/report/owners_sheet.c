@@ -116,10 +116,12 @@ static const char *region_shares(const struct heap *heap, const struct owner *ow
     const char *text = "";
     for (size_t type = 0; type < heap->type_count; type++) {
         bool is_start = heap->types[type].role == ROLE_HUMONGOUS_START;
+        const char *label = is_start && heap->region_bytes ? "humongous" : heap->types[type].label;
+        /* "survivor, from" would read as two items. */
         if (owner->by_type[type] >= divide_up(owner->retained, 100))
-            text = arena_printf(arena, "%s%s%s %s", text, *text ? ", " : "",
+            text = arena_printf(arena, "%s%s%s %.*s", text, *text ? ", " : "",
                                 format_percent(owner->by_type[type], owner->retained).text,
-                                is_start && heap->region_bytes ? "humongous" : heap->types[type].label);
+                                (int)strcspn(label, ","), label);
     }
     return text;
 }

@@ -54,6 +54,8 @@ static void add_amounts(struct sheet *sheet, const struct replay *replay)
     struct phrase objects = format_counted(replay->live_objects, "object", "objects");
     if (replay->cycle == CYCLE_LAST)
         sheet_remark(sheet, "in %s, by the JVM's own marking", objects.text);
+    else if (replay->is_partial)
+        sheet_remark(sheet, "at least, in %s", objects.text);
     else
         sheet_remark(sheet, "in %s%s; only stacks hold %s of it", objects.text,
                      replay->cycle == CYCLE_YOUNG ? " of the collected regions" : "",
@@ -70,6 +72,8 @@ static void add_amounts(struct sheet *sheet, const struct replay *replay)
                 value_bytes(replay->reclaimed_bytes));
     if (replay->cycle == CYCLE_LAST)
         sheet_remark(sheet, "at least");
+    else if (replay->is_partial)
+        sheet_remark(sheet, "if all that could not be traced is dead");
     else
         sheet_remark(sheet, "the heap would go from %s to %s used, of %s",
                      format_bytes(replay->before.used).text, format_bytes(replay->after.used).text,
@@ -77,7 +81,9 @@ static void add_amounts(struct sheet *sheet, const struct replay *replay)
     sheet_entry(sheet, "replay.failed_bytes",
                 replay->failed_bytes ? label_if_known(replay->failed_bytes, "No room for") : NULL,
                 value_bytes(replay->failed_bytes));
-    sheet_entry(sheet, "replay.unloaded_loaders", replay->unloaded_loaders ? "Loaders unloaded" : NULL,
+    sheet_entry(sheet, "replay.unloaded_loaders",
+                replay->unloaded_loaders ? label_if_known(replay->unloaded_loaders, "Loaders unloaded")
+                                         : NULL,
                 value_count(replay->unloaded_loaders));
     sheet_remark(sheet, "with %s", format_counted(replay->unloaded_classes, "class", "classes").text);
     sheet_entry(sheet, "replay.unloaded_classes", NULL, value_count(replay->unloaded_classes));
@@ -279,10 +285,14 @@ struct error *replay_sheet(struct sheet *sheet, const struct replay *replay, boo
     TRY(region_table(&replay->after, sheet->arena, &after));
     after.key = "after";
     sheet_table(sheet, &after);
-    sheet_line(
-        sheet, PAINT_FAINT,
-        "Exact: what is live, except that what only stacks hold is an upper bound. By the JVM's own rules: "
-        "the "
-        "choice of regions. A model: new addresses, as one GC thread would give them, and any pause time.");
+    if (replay->is_partial)
+        sheet_line(sheet, PAINT_WARNING,
+                   "Nothing here is exact: not every object or root could be read, so live objects may have "
+                   "been taken for dead.");
+    else
+        sheet_line(sheet, PAINT_FAINT,
+                   "Exact: what is live, except that what only stacks hold is an upper bound. By the JVM's "
+                   "own rules: the choice of regions. A model: new addresses, as one GC thread would give "
+                   "them, and any pause time.");
     return NULL;
 }
