@@ -166,13 +166,15 @@ static struct error *open_resolver(const struct reading *reading, struct snapsho
     const struct part_readers *readers = reading->readers;
     if (!has_coloured_references(readers))
         return NULL;
-    struct object_space space = {0};
+    struct object_space *space = ARENA_NEW(scratch->arena, struct object_space, 1);
+    if (!space)
+        return error_no_memory();
     parts_read_summary(readers, scratch);
     scratch->heap = reading->snapshot->heap;
     if (!scratch->heap)
         TRY(read_heap(&(struct reading){.readers = readers, .snapshot = scratch}));
-    TRY(parts_open_objects(readers, scratch, &space));
-    *resolver = (struct reference_resolver){space.resolve, space.context};
+    TRY(parts_open_objects(readers, scratch, space));
+    *resolver = (struct reference_resolver){space->resolve, space->context};
     return NULL;
 }
 
