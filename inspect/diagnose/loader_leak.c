@@ -176,8 +176,8 @@ static void observe_metaspace(struct diagnosis *diagnosis, const struct metaspac
 
 static void observe_family(const struct loader_census *census)
 {
-    static const struct column columns[] = {{"definitions", "times defined", false},
-                                            {"name", "class", false}};
+    static const struct column columns[] = {{"definitions", "Times defined", false},
+                                            {"name", "Class", false}};
     struct diagnosis *diagnosis = census->inquiry->diagnosis;
     struct sheet *figures = &diagnosis->figures;
     const struct family *family = &census->largest;

@@ -1,6 +1,7 @@
 #include "inspect/objects/walk.h"
 
 #include "inspect/objects/class_cache.h"
+#include "inspect/target/target.h"
 #include "symbols/base/parallel.h"
 #include "symbols/base/text.h"
 
@@ -9,6 +10,7 @@ enum {
     LANES = 4,
     HEADER_BYTES = 16,
     OBJECTS_TO_RECOVER = 4, /* in a row that make sense, after damage */
+    MOST_UNFINISHED_ALLOCATIONS = 4,
     PROGRESS_BYTES = 8 << 20,
     COMPACT_HEADER_UNUSED_BITS = 0x780,
 };
@@ -305,6 +307,19 @@ static void walk_spans(void *context, unsigned worker)
     }
 }
 
+/*
+ * A running JVM is often stopped just after a thread has claimed memory, for a buffer or one object, and
+ * before it has written there. Should a live object lie in such a hole after all, a marking reports the
+ * reference.
+ */
+static bool holes_are_unfinished_allocations(const struct walk *walk)
+{
+    const struct objects *objects = walk->objects;
+    return objects->target && target_facts(objects->target)->is_live &&
+           walk->damaged_places <= MOST_UNFINISHED_ALLOCATIONS &&
+           walk->skipped_bytes <= max_u64(objects->image.bytes / 100, MIB);
+}
+
 struct error *objects_walk(const struct objects *objects, const struct walk_request *request,
                            const struct crew *crew)
 {
@@ -319,7 +334,7 @@ struct error *objects_walk(const struct objects *objects, const struct walk_requ
     TRY(progress_end(crew->progress));
     if (walk.out_of_memory)
         return error_no_memory();
-    if (walk.damaged_places)
+    if (walk.damaged_places && !holes_are_unfinished_allocations(&walk))
         notes_missing(crew->notes,
                       "%s of the heap held no valid objects and was skipped (%s, the first at %#llx)",
                       format_bytes(walk.skipped_bytes).text,

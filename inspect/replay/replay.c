@@ -187,9 +187,9 @@ static struct error *collect(const struct strategy *strategy, struct collection 
         return error_no_memory();
     if (collection->marking && replay->reclaimed_bytes == UNKNOWN)
         sum_up_after(replay);
-    if (collection->marking && replay->is_partial)
+    if (!collection->marking || replay->is_partial)
         replay->unloaded_loaders = replay->unloaded_classes = UNKNOWN;
-    else if (collection->marking && unloads_classes(input->flags, request->cycle))
+    else if (unloads_classes(input->flags, request->cycle))
         TRY(unloading_list(input->objects, collection->marking, replay));
     if (request->allocate)
         try_allocation(strategy, collection, request->allocate);

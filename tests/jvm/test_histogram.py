@@ -161,8 +161,11 @@ def test_while_it_allocates(jdk):
     with start(jdk) as jvm:
         jvm.send("allocate")
         for _ in range(5):
-            # A thread caught while it changes buffers leaves a hole.
+            # A collection may not end in time, but a hole that a thread has just
+            # claimed is no damage.
             answer = gcatlas_json("histogram", jvm, status=(0, 3))
+            warnings = " ".join(answer["warnings"])
+            assert "garbage collection" in warnings or "no valid" not in warnings
             assert from_json(answer)["Menagerie$Kept"][0] == 20000
 
 

@@ -160,3 +160,14 @@ def test_scattered_humongous_arrays_block_a_large_one_until_jdk_21(jdk):
 )
 def test_wrong_what_ifs_are_explained(marked, options, message):
     assert message in gcatlas("replay", marked, *options, status=2).stderr
+
+
+@pytest.mark.jdks(17)
+def test_regions_that_are_reclaimed_eagerly_receive_no_copies(jdk):
+    with Jvm(jdk, "Fragments", flags=HEAP) as jvm:
+        jvm.send("ballast", 5)
+        jvm.send("ballast", 0)
+        answer = replay(jvm, "--cycle", "young", "--verify")
+    freed = [r["index"] for r in answer["regions"] if "eagerly" in (r["reason"] or "")]
+    assert len(freed) == 6 and answer["replay"]["copied_bytes"] > 0
+    assert {answer["after"][index]["type"] for index in freed} == {"free"}

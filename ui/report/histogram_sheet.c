@@ -20,16 +20,16 @@ static void add_totals(struct sheet *sheet, const struct census_scope *scope, ui
     sheet_entry(sheet, "stack_only_objects", NULL, value_count(scope->stack_only_objects));
     sheet_entry(sheet, "stack_only_bytes", NULL, value_bytes(scope->stack_only_bytes));
     sheet_entry(sheet, "why_traced", NULL, scope->why_traced ? value_text(scope->why_traced) : value_none());
-    sheet_line(sheet, PAINT_PLAIN, "  %s in %s of %s", format_bytes(bytes).text,
+    sheet_line(sheet, PAINT_PLAIN, "%s in %s of %s", format_bytes(bytes).text,
                format_counted(objects, "object", "objects").text, of_what);
     if (scope->why_traced)
         sheet_line(sheet, PAINT_FAINT,
-                   "  Traced from the roots, weak ones too, since %s. Other garbage is left out.",
+                   "Traced from the roots, weak ones too, since %s. Other garbage is left out.",
                    scope->why_traced);
     if (scope->stack_only_objects != UNKNOWN && scope->stack_only_objects > 0)
         sheet_line(
             sheet, PAINT_FAINT,
-            "  Only thread stacks hold %s (%s). Stacks are read conservatively, so some of that may be dead.",
+            "Only thread stacks hold %s (%s). Stacks are read conservatively, so some of that may be dead.",
             format_bytes(scope->stack_only_bytes).text,
             format_counted(scope->stack_only_objects, "object", "objects").text);
 }
@@ -60,10 +60,10 @@ void histogram_sheet(struct sheet *sheet, const struct histogram *histogram)
     sheet_entry(sheet, "filler_bytes", NULL, value_bytes(histogram->filler_bytes));
     if (histogram->filler_bytes == UNKNOWN)
         sheet_line(sheet, PAINT_FAINT,
-                   "  Garbage is included, and so is the JVM's padding, as int[]. --live leaves out both.");
+                   "Garbage is included, and so is the JVM's padding, as int[]. --live leaves out both.");
     else if (!histogram->scope.reachable_only && !histogram->scope.why_traced)
         sheet_line(sheet, PAINT_FAINT,
-                   "  Garbage is included; --live leaves it out. %s of the JVM's padding is not counted.",
+                   "Garbage is included; --live leaves it out. %s of the JVM's padding is not counted.",
                    format_bytes(histogram->filler_bytes).text);
     sheet_table(sheet, &(struct table){
                            .key = "classes",

@@ -47,8 +47,8 @@ static void add_facts(struct sheet *sheet, const struct object_view *view)
 static void add_fields(struct sheet *sheet, const struct object_view *view)
 {
     static const struct column columns[] = {
-        {"offset", "offset", true},    {"name", "name", false},   {"type", "type", false},
-        {"retained", "retains", true}, {"value", "value", false}, {.key = "address"},
+        {"offset", "Offset", true},    {"name", "Name", false},   {"type", "Type", false},
+        {"retained", "Retains", true}, {"value", "Value", false}, {.key = "address"},
     };
     const char *title = view->length == UNKNOWN             ? "Fields"
                         : view->field_count == view->length ? "Elements"
@@ -66,7 +66,7 @@ static void add_fields(struct sheet *sheet, const struct object_view *view)
 static void add_referrers(struct sheet *sheet, const struct object_view *view)
 {
     static const struct column columns[] = {
-        {"address", "address", false}, {"class", "class", false}, {"reference", "by", false}};
+        {"address", "Address", false}, {"class", "Class", false}, {"reference", "By", false}};
     const char *title = view->referrer_total == view->referrer_count
                             ? "Referred to from"
                             : arena_printf(sheet->arena, "Referred to from %s places, first",

@@ -5,12 +5,12 @@
 #define UNDER_THE_NAME "                "
 
 static const struct column owner_columns[] = {
-    {"retained", "retained", false},
-    {"percent", "share", false},
-    {"objects", "objects", true},
-    {"name", "owner", false},
+    {"retained", "Retained", false},
+    {"percent", "Share", false},
+    {"objects", "Objects", true},
+    {"name", "Owner", false},
     {.key = "kind"},
-    {"class", "holds", true},
+    {"class", "Holds", true},
     {.key = "address"},
     {.key = "members"},
     {.key = "shared"},
@@ -178,9 +178,9 @@ void owners_sheet(struct sheet *sheet, const struct owner_list *list, size_t sho
 }
 
 static const struct column holding_columns[] = {
-    {"retained", "retained", false}, {"percent", "share", false}, {"objects", "objects", true},
-    {"name", "held by", false},      {"class", "class", false},   {"text", "content", true},
-    {"address", "address", true},
+    {"retained", "Retained", false}, {"percent", "Share", false}, {"objects", "Objects", true},
+    {"name", "Held by", false},      {"class", "Class", false},   {"text", "Content", true},
+    {"address", "Address", true},
 };
 
 static void fill_holding(const void *context, size_t index, struct row *row)
