@@ -116,6 +116,9 @@ static const char *roomy_failure_text(const struct inquiry *inquiry)
 static const char *doubt_text(const struct inquiry *inquiry)
 {
     const struct vm_state *vm = inquiry->snapshot->vm;
+    if (inquiry->snapshot->in_collection)
+        return "The JVM was inside a collection, when objects cannot be traced reliably, and those that were "
+               "show no cause. gcatlas vm shows its recent collections.";
     if (inquiry->is_partial)
         return "Not every live object could be traced, and those that were show no cause.";
     if (inquiry->heap_shortage == SHORTAGE_NOW)
