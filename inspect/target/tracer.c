@@ -23,6 +23,8 @@ enum {
 
 /* Were our terminal to suspend us in a pause, the JVM would stay stopped with us. */
 static const int suspending_signals[] = {SIGTSTP, SIGTTIN, SIGTTOU};
+/* NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): a handler has no other memory */
+static volatile sig_atomic_t suspension_is_owed;
 
 struct tracee {
     uint64_t tid;
@@ -181,10 +183,39 @@ static void *trace(void *argument)
     return NULL;
 }
 
-static void tracer_free(struct tracer *tracer)
+static void owe_suspension(int number)
+{
+    (void)number;
+    suspension_is_owed = true;
+}
+
+/* Ctrl-Z waits for the release. A signal that the program handles itself does not stop us, and is left to it.
+ */
+static void hold_off_suspension(struct tracer *tracer)
+{
+    for (size_t i = 0; i < COUNT_OF(suspending_signals); i++) {
+        int number = suspending_signals[i];
+        struct sigaction action = {.sa_handler = number == SIGTSTP ? owe_suspension : SIG_IGN,
+                                   .sa_flags = SA_RESTART};
+        sigaction(number, NULL, &tracer->saved_actions[i]);
+        if (tracer->saved_actions[i].sa_handler == SIG_DFL)
+            sigaction(number, &action, NULL);
+    }
+}
+
+static void allow_suspension(const struct tracer *tracer)
 {
     for (size_t i = 0; i < COUNT_OF(suspending_signals); i++)
         sigaction(suspending_signals[i], &tracer->saved_actions[i], NULL);
+    if (suspension_is_owed) {
+        suspension_is_owed = false;
+        (void)raise(SIGTSTP);
+    }
+}
+
+static void tracer_free(struct tracer *tracer)
+{
+    allow_suspension(tracer);
     sem_destroy(&tracer->all_stopped);
     sem_destroy(&tracer->may_release);
     vector_free(&tracer->tracees);
@@ -201,8 +232,7 @@ struct error *tracer_stop(pid_t pid, const char *name, struct tracer **tracer)
     made->name = name;
     sem_init(&made->all_stopped, 0, 0);
     sem_init(&made->may_release, 0, 0);
-    for (size_t i = 0; i < COUNT_OF(suspending_signals); i++)
-        sigaction(suspending_signals[i], &(struct sigaction){.sa_handler = SIG_IGN}, &made->saved_actions[i]);
+    hold_off_suspension(made);
     int failure = pthread_create(&made->thread, NULL, trace, made);
     if (failure) {
         tracer_free(made);

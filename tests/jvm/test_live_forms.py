@@ -13,11 +13,14 @@ from pathlib import Path
 import pytest
 from harness import BINARY, Jvm, gcatlas, gcatlas_json, need_program, wait_until
 from harness.jdks import default_jdk
+from spinning import find_holdouts, start_spinning
 from target_forms import (
     AS_NOBODY,
     SMALL_HEAP,
     assert_reads,
     assert_refused,
+    command_line,
+    commands_for,
     has_symbols,
     items_counted,
     need_wrapper,
@@ -201,7 +204,10 @@ def catch_in_a_pause(jvm):
         "--interval",
         "10ms",
     ]
-    reader = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    # SIGTSTP stops only a process whose group has a parent outside it.
+    reader = subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, preexec_fn=os.setpgrp
+    )
 
     def frozen_in_a_pause():
         assert reader.poll() is None
@@ -237,6 +243,30 @@ def test_signal_sent_in_a_pause_arrives(any_jdk, our_fate):
         os.kill(jvm.pid, signal.SIGTERM)
         reader.send_signal(our_fate)
         assert jvm.wait() == 128 + signal.SIGTERM
+
+
+def test_ctrl_z_in_a_pause_takes_effect_after_it(jvm):
+    for _ in range(5):
+        with catch_in_a_pause(jvm) as reader:
+            try:
+                reader.send_signal(signal.SIGCONT)
+                reader.send_signal(signal.SIGTSTP)
+                wait_until(lambda: thread_states(reader.pid)[0] == {"T"}, "a stop")
+                assert runs_freely(jvm)
+            finally:
+                reader.kill()
+
+
+def test_jvm_that_never_reaches_its_safepoint(any_jdk, work):
+    with start_spinning(any_jdk) as jvm:
+        find_holdouts(jvm)
+        heap = gcatlas_json("regions", jvm)
+        address = next(region["start"] for region in heap["regions"] if region["used"])
+        for name in commands_for(jvm):
+            gcatlas(*command_line(name, jvm, work, address))
+        assert runs_freely(jvm)
+        for target in jvm, work / "capture":
+            assert gcatlas_json("why", target)["verdict"] == "stuck"
 
 
 def test_jvm_dies_while_we_read(any_jdk):
