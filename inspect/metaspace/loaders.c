@@ -124,7 +124,7 @@ void count_classes(const struct loader_layout *layout, struct target *target, co
 {
     struct metaspace_loader *loader = &entry->loader;
     struct reader r = reader_on(target);
-    struct list_guard guard = {.limit = MAX_CLASSES};
+    struct list_guard guard = {.limit = MAX_CLASSES - min_u64(loader->classes, MAX_CLASSES)};
     while (guard.length < most && list_continues(&r, &guard, entry->uncounted_class)) {
         uint64_t klass = entry->uncounted_class;
         reader_require(&r, read_field(&r, klass, layout->classes.class_loader_data) == loader->address,

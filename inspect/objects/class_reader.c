@@ -149,7 +149,10 @@ static struct error *add_loader(struct table_builder *builder, uint64_t address)
     };
     TRY(count_failure(builder, reader_finish(&r, "the class loader at %#llx", (unsigned long long)address)));
     AUTO_VECTOR struct address_list classes = {0};
-    TRY(count_failure(builder, loader_classes(r.target, &reader->fields.classes, address, &classes)));
+    struct error *failure = loader_classes(r.target, &reader->fields.classes, address, &classes);
+    if (failure && classes.count >= MAX_CLASSES)
+        return failure;
+    TRY(count_failure(builder, failure));
     VECTOR_EACH(klass, &classes)
         TRY(count_failure(builder, add_class(builder, *klass)));
     loader.class_count = (uint32_t)builder->classes.count - loader.first_class;
@@ -178,7 +181,11 @@ struct error *class_table_read(const struct class_reader *reader, struct objects
     __attribute__((cleanup(table_builder_free))) struct table_builder builder = {.reader = reader,
                                                                                  .objects = objects};
     AUTO_VECTOR struct address_list loaders = {0};
-    TRY(count_failure(&builder, loaders_list(objects->target, &reader->fields.classes, &loaders)));
+    struct error *failure = loaders_list(objects->target, &reader->fields.classes, &loaders);
+    /* The start of a broken list is worth reading, but not that of one which runs past the limit. */
+    if (failure && loaders.count >= MAX_LOADERS)
+        return failure;
+    TRY(count_failure(&builder, failure));
     VECTOR_EACH(loader, &loaders)
         TRY(add_loader(&builder, *loader));
     if (builder.classes.count == 0)

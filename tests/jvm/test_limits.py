@@ -1,6 +1,7 @@
 """Counts and lists of a real core, set past their limits, are refused under caps."""
 
 import struct
+from array import array
 
 import core_files
 import pytest
@@ -10,6 +11,8 @@ pytestmark = pytest.mark.jdks(17)
 
 # The sanitizers reserve terabytes of address space.
 CAPS = ["prlimit", "--cpu=10"] + ([] if SANITIZED else [f"--data={128 << 20}"])
+MAX_LOADERS, MAX_CLASSES = 1 << 21, 1 << 22
+SPARE_ADDRESS = 1 << 48
 
 
 class Core:
@@ -36,6 +39,17 @@ class Core:
     def set(self, name, base, value, form="<Q"):
         offset = self.offset(base + self.facts[name])
         core_files.write_at(self.path, offset, struct.pack(form, value))
+
+    def add_memory(self, data):
+        """At SPARE_ADDRESS, in place of the last segment, which no command here reads."""
+        end = -(-self.path.stat().st_size // 4096) * 4096
+        core_files.write_at(self.path, end, data)
+        last = max(self.segments, key=lambda segment: segment.address)
+        size = len(data)
+        added = last._replace(offset=end, address=SPARE_ADDRESS, stored=size, size=size)
+        layout = core_files.PROGRAM_HEADER
+        place = core_files.HEADER.size + self.segments.index(last) * layout.size
+        core_files.write_at(self.path, place, layout.pack(*added))
 
     def complaint(self, *command):
         return gcatlas(*command, self.path, status=(1, 3), wrapper=CAPS).stderr
@@ -80,3 +94,33 @@ def test_endless_classes(core):
     first = core.word("ClassLoaderData::_klasses", loader)
     core.set("Klass::_next_link", first, first)
     assert "runs in a circle" in core.complaint("histogram")
+
+
+def chain(length, stride, link):
+    """Words in which nodes overlap, `stride` bytes apart, and the first node's address."""
+    first = SPARE_ADDRESS + -link % stride
+    words = array("Q", bytes(length * stride + 4096))
+    start = (first - SPARE_ADDRESS + link) // 8
+    nodes = range(first + stride, first + length * stride, stride)
+    words[start : start + len(nodes) * stride // 8 : stride // 8] = array("Q", nodes)
+    return words, first
+
+
+def test_too_many_loaders(core):
+    words, first = chain(MAX_LOADERS + 1, 8, core.facts["ClassLoaderData::_next"])
+    core.add_memory(words.tobytes())
+    core.set("ClassLoaderDataGraph::_head", 0, first)
+    for command in "metaspace", "histogram":
+        assert "longer than any real JVM's" in core.complaint(command)
+
+
+def test_too_many_classes(core):
+    link = core.facts["Klass::_next_link"]
+    assert (core.facts["Klass::_class_loader_data"] - link) % 16 == 8
+    loader = core.word("ClassLoaderDataGraph::_head")
+    words, first = chain(MAX_CLASSES + 1, 16, link)
+    words[1::2] = array("Q", [loader]) * (len(words) // 2)
+    core.add_memory(words.tobytes())
+    core.set("ClassLoaderData::_klasses", loader, first)
+    assert "cannot count the classes of 1 loader" in core.complaint("metaspace")
+    assert "longer than any real JVM's" in core.complaint("histogram")
