@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, Sequence
 
-from harness import Jdk, Unavailable, find_jdks, gcatlas, gcatlas_json
+from harness import Jdk, Unavailable, find_jdks, gcatlas, gcatlas_json, need_program
 
 # Keep the clean pages of files out of a core, as on JDK 8.
 FILE_BITS_OFF = [
@@ -154,6 +154,27 @@ def unshare(*kinds: str) -> list[str]:
     """A wrapper for new namespaces; as root in a user namespace unless we are root."""
     as_root = ["--map-root-user"] if os.geteuid() else []
     return need_wrapper(["unshare", *as_root, *kinds])
+
+
+def beside_debuginfod(work: Path) -> dict[str, Any]:
+    """How to run in a private network, with a server of work/served that writes work/log."""
+    (work / "served").mkdir()
+    server = need_program("debuginfod")
+    script = f"""
+        ip link set lo up
+        {server} -vvv -p 8002 -d :memory: -F {work}/served >{work}/log 2>&1 &
+        until grep -q 'recorded buildid' {work}/log; do sleep 0.05; done
+        "$@"
+    """
+    private = unshare("-n", "-p", "--kill-child", "--mount-proc")
+    return {
+        "wrapper": [*private, "sh", "-c", script, "sh"],
+        "env": {
+            "DEBUGINFOD_URLS": "http://127.0.0.1:8002",
+            "DEBUGINFOD_CACHE_PATH": str(work / "cache"),
+            "no_proxy": "*",
+        },
+    }
 
 
 def only_child(pid: int) -> int:

@@ -17,6 +17,7 @@ from target_forms import (
     answers,
     assert_reads,
     assert_refused,
+    beside_debuginfod,
     compile_c,
     has_symbols,
     items_counted,
@@ -378,28 +379,7 @@ def test_debuginfod_only_when_asked(work):
     ):
         raise Unavailable("this needs a JDK 8 with a build-id")
     own = private_jdk(jdk, work / "jdk")
-    (work / "served").mkdir()
-    server = need_program("debuginfod")
-    script = f"""
-        ip link set lo up
-        {server} -vvv -p 8002 -d :memory: -F {work}/served >{work}/log 2>&1 &
-        until grep -q 'recorded buildid' {work}/log; do sleep 0.05; done
-        "$@"
-    """
-    how = {
-        "wrapper": [
-            *unshare("-n", "-p", "--kill-child", "--mount-proc"),
-            "sh",
-            "-c",
-            script,
-            "sh",
-        ],
-        "env": {
-            "DEBUGINFOD_URLS": "http://127.0.0.1:8002",
-            "DEBUGINFOD_CACHE_PATH": str(work / "cache"),
-            "no_proxy": "*",
-        },
-    }
+    how = beside_debuginfod(work)
     with counted(own) as jvm:
         Path(f"/proc/{jvm}/coredump_filter").write_text("0x33")
         core = jvm.abort()

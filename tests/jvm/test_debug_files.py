@@ -17,6 +17,7 @@ from dwarf_samples import (
     section_extent,
 )
 from harness import Jvm, Unavailable, find_jdks, gcatlas, gcatlas_json
+from target_forms import beside_debuginfod
 
 
 @pytest.fixture(autouse=True)
@@ -279,3 +280,24 @@ def test_unknown_jdk_names_the_cause_and_the_fix(own_jdk):
         message = gcatlas("policy", jvm, status=3).stderr
     assert "this JVM does not export" in message
     assert "no debug symbols were found" in message and "--debuginfo" in message
+
+
+def test_debuginfod_serves_a_debug_file(tmp_path):
+    """The JDK gets a build-id of its own, for which no debug package is installed."""
+    jdks = [jdk for jdk in find_jdks(every_build=True) if build_id(jdk.libjvm)]
+    if not jdks:
+        raise Unavailable("no JDK under test has a build-id")
+    own = changeable_copy(jdks[-1], tmp_path / "jdk")
+    with open(own.libjvm, "r+b") as file:
+        file.seek(section_extent(own.libjvm, ".note.gnu.build-id")[16])
+        file.write(b"private!")
+    how = beside_debuginfod(tmp_path)
+    sample = build_sample(tmp_path / "sample", build_id(own.libjvm))
+    shutil.copy(sample, tmp_path / "served")
+    with Jvm(own, flags=["-Xshare:off"]) as jvm:
+        question = ("symbols", jvm.abort(), "--type", "space::Sample")
+        assert "--debuginfo" in gcatlas(*question, status=1, **how).stderr
+        assert "/buildid/" not in (tmp_path / "log").read_text()
+        (tmp_path / "log").unlink()
+        answer = gcatlas_json(*question, "--debuginfod", **how)
+    assert answer["type"]["size"] == compilers_layout(sample)["sizeof"][1]
