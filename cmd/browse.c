@@ -42,6 +42,7 @@ static struct error *run(struct invocation *invocation)
         .ascii = invocation->style.ascii,
         .interval_ms = LIVE_INTERVAL_MS,
         .may_slow_down = !option_given(invocation, "interval"),
+        .no_pause = invocation->no_pause,
         .max_pause_ms = invocation->max_pause_ms,
         .notes = &invocation->notes,
     };

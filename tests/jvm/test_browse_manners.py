@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Jvm, gcatlas, wait_until
+from harness import BINARY, ROOT, Jvm, gcatlas, wait_until
 from harness.terminal import Terminal
 
 RECORDING = ROOT / "tests/fixtures/version-1.rec"
@@ -53,6 +53,49 @@ def test_q_goes_back_and_then_quits(terminal):
     terminal.press("q")
     assert terminal.status() == 0
     assert_restored(terminal)
+
+
+@pytest.mark.parametrize(
+    "name, script",
+    [
+        ("core.zst", '"$0" browse "$1"'),
+        ("core.zst", 'cat "$1" | "$0" browse -'),
+        ("core", '"$0" browse - <"$1"'),
+    ],
+)
+def test_compressed_and_piped_cores(terminal, jvm, name, script):
+    gcatlas("capture", jvm, "-o", terminal.dir / name, "--max-pause", "10m")
+    terminal.start(name, command=["sh", "-c", script, BINARY])
+    terminal.wait("Map by type")
+    terminal.press("4")
+    terminal.wait("All objects", r"byte\[\]")
+    terminal.press("q", "q")
+    assert terminal.status() == 0
+    assert_restored(terminal)
+
+
+def test_a_capture_without_objects(terminal, jvm):
+    path = terminal.dir / "core"
+    gcatlas("capture", jvm, "-o", path, "--no-objects", "--max-pause", "10m")
+    terminal.browse(path)
+    for key in "457":
+        terminal.press(key)
+        terminal.wait("Nothing to show", "--no-objects")
+        terminal.press("2")
+        terminal.wait("row 1 of")
+
+
+def test_no_pause_needs_no_consent(terminal, jvm):
+    terminal.browse(jvm, "--no-pause")
+    terminal.press("4")
+    terminal.wait("All objects", "pause 0 ms")
+
+
+def test_the_history_legend_fits_the_smallest_window(terminal, jvm):
+    jvm.send("serve", 30)
+    terminal.browse(jvm)
+    terminal.press("8")
+    terminal.wait("our pause", r"O old \d", r"S survivor \d", r"E eden [\d.]+ .B")
 
 
 def test_a_small_window_says_so(terminal):
@@ -109,13 +152,9 @@ def state_of(pid):
 
 def test_ctrl_z_never_leaves_the_jvm_stopped(terminal, jvm):
     terminal.browse(jvm, "--interval", "10ms")
-
-    def suspended():
-        terminal.press("C-z")
-        return state_of(terminal.pid) == "T"
-
     for _ in range(10):
-        wait_until(suspended, "the browser to stop")
+        terminal.press("C-z")
+        wait_until(lambda: state_of(terminal.pid) == "T", "the browser to stop")
         threads = Path(f"/proc/{jvm.pid}/task").iterdir()
         assert not {state_of(thread.name) for thread in threads} & {"t", "T"}
         terminal.wait(r"Stopped(?s:.*)shell\$\s*\Z")

@@ -76,6 +76,7 @@ struct browser_options {
     bool color, ascii;
     double interval_ms; /* between refreshes, or between the frames of a recording that plays */
     bool may_slow_down; /* refresh less often if the pauses are long */
+    bool no_pause;
     double max_pause_ms;
     const struct notes *notes; /* from opening the target */
 };

@@ -14,7 +14,7 @@ static bool is_live(const struct browser *browser)
 
 bool tasks_need_consent(const struct browser *browser)
 {
-    return is_live(browser) && !browser->may_copy && !browser->has_copy;
+    return is_live(browser) && !browser->options->no_pause && !browser->may_copy && !browser->has_copy;
 }
 
 void tasks_cancel_question(struct browser *browser)

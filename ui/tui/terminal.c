@@ -81,10 +81,24 @@ static void follow_window_size(void)
     clearok(curscr, true);
 }
 
+/* Standard input may be the core, as in `coredumpctl dump | gcatlas browse -`. */
+static int open_keyboard(void)
+{
+    return isatty(STDIN_FILENO) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                : open("/dev/tty", O_RDWR | O_CLOEXEC);
+}
+
+static bool read_keys_from_stdin(void)
+{
+    AUTO_CLOSE int keyboard = open_keyboard();
+    return keyboard >= 0 && dup2(keyboard, STDIN_FILENO) >= 0;
+}
+
 struct error *terminal_check(void)
 {
     const char *type = getenv("TERM");
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+    AUTO_CLOSE int keyboard = open_keyboard();
+    if (keyboard < 0 || !isatty(STDOUT_FILENO))
         return error_new(ERROR_FAILED, "the browser needs a terminal (over ssh, add -t); "
                                        "`gcatlas report TARGET` prints a summary instead");
     if (type && strcmp(type, "dumb") == 0)
@@ -104,7 +118,8 @@ static void release_signals(void)
 struct error *terminal_open(bool *ascii)
 {
     *ascii = *ascii || !(use_locale("") || use_locale("C.UTF-8"));
-    if (tcgetattr(STDIN_FILENO, &session.modes) != 0 || pipe2(session.pipe, O_CLOEXEC | O_NONBLOCK) != 0)
+    if (!read_keys_from_stdin() || tcgetattr(STDIN_FILENO, &session.modes) != 0 ||
+        pipe2(session.pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return error_system(errno, "cannot set up the terminal");
     /* First, so that ncurses installs no handlers of its own. */
     ARRAY_EACH(number, forwarded_signals)

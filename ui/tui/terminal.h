@@ -12,9 +12,10 @@ struct terminal_events {
     int ending_signal;
 };
 
-/* Fails, pointing to `report`, unless stdin and stdout are a terminal that can move its cursor. */
+/* Fails, pointing to `report`, unless there is a keyboard and stdout is a terminal that can move its cursor.
+ */
 MUST_CHECK struct error *terminal_check(void);
-/* Turns `ascii` on if no UTF-8 locale can be had. */
+/* Makes the keyboard stdin, if it was not. Turns `ascii` on if no UTF-8 locale can be had. */
 MUST_CHECK struct error *terminal_open(bool *ascii);
 void terminal_close(void);
 

@@ -1,11 +1,13 @@
 /* Heap use over time, stacked by role. A column is a frame, or the fullest of several. */
+#include "symbols/base/text.h"
 #include "ui/report/sheet_layout.h"
 #include "ui/tui/views.h"
 
 enum {
     AXIS_COLUMNS = 10,
     ROWS_UNDER_GRAPH = 2, /* the collections, and the times with the cursor */
-    DETAIL_ROWS = 4,
+    DETAIL_ROWS = 5,
+    WIDEST_BAND_KEY = sizeof "H humongous 1000.0 MB" - 1,
     TIME_COLUMNS = 8,
 };
 
@@ -130,7 +132,16 @@ void draw_history_graph(const struct browser *browser, struct area area)
     draw_cursor(pen, &graph);
 }
 
-static void draw_details(struct pen *pen, const struct history_point *point)
+/* In a heap without generations, objects have the role of old, but no type is called that. */
+static const char *band_label(const struct band *band, const struct heap *heap)
+{
+    bool is_called_so = band->role != ROLE_OLD || !heap;
+    for (size_t i = 0; heap && i < heap->type_count; i++)
+        is_called_so |= text_starts_with(heap->types[i].label, band->label);
+    return is_called_so ? band->label : "objects";
+}
+
+static void draw_details(struct pen *pen, const struct history_point *point, const struct heap *heap)
 {
     draw_figure(pen, "used", value_bytes(point->used));
     draw_figure(pen, "committed", value_bytes(point->committed));
@@ -139,16 +150,18 @@ static void draw_details(struct pen *pen, const struct history_point *point)
     draw_figure(pen, "full", value_count(point->full_collections));
     draw_figure(pen, "our pause", value_milliseconds(point->pause_ms));
     pen_end_line(pen);
-    pen_skip(pen, 1);
     ARRAY_EACH(band, bands) {
         uint64_t used = point->used_by_role[band->role];
         if (band->role == ROLE_HUMONGOUS_START)
             used = add_known(used, point->used_by_role[ROLE_HUMONGOUS_CONTINUES]);
         if (!band->label || !used)
             continue;
+        if (pen_room(pen) < WIDEST_BAND_KEY)
+            pen_end_line(pen);
+        pen_move_to(pen, pen->indent);
         pen_bytes(pen, role_paint(band->role) | INK_BLOCK, &band->letter, 1);
         pen_skip(pen, 1);
-        draw_figure(pen, band->label, value_bytes(used));
+        draw_figure(pen, band_label(band, heap), value_bytes(used));
     }
 }
 
@@ -166,7 +179,7 @@ static void draw(struct browser *browser, struct page *page, struct area area)
     const struct timeline *timeline = &browser->timeline;
     struct canvas canvas;
     draw_details(open_detail_pane(&canvas, &browser->theme, area_take_bottom(&area, DETAIL_ROWS)),
-                 &timeline->frames.items[timeline->position].point);
+                 &timeline->frames.items[timeline->position].point, timeline_shown(timeline)->heap);
     page->body = area;
     draw_history_graph(browser, area);
 }
