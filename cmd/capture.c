@@ -1,5 +1,6 @@
 #include "cmd/source.h"
 #include "inspect/export/compact_core.h"
+#include "symbols/base/text.h"
 
 #include <string.h>
 
@@ -83,6 +84,19 @@ static struct error *print_summary(struct invocation *invocation, const struct s
     return invocation_print(invocation, snapshot, &sheet);
 }
 
+static struct error *check_name(const char *path)
+{
+    static const char *const other_formats[] = {".gz", ".xz", ".lz4", ".bz2", ".zip"};
+    if (!path || strcmp(path, "-") == 0)
+        return error_new(ERROR_USAGE,
+                         "capture needs a file to write: add -o FILE, or -o FILE.zst to compress it");
+    ARRAY_EACH(ending, other_formats)
+        if (text_ends_with(path, *ending))
+            return error_new(ERROR_USAGE, "capture writes no %s files; end the name in .zst to compress it",
+                             *ending);
+    return NULL;
+}
+
 static struct error *run(struct invocation *invocation)
 {
     struct compact_core_options options = {
@@ -92,9 +106,7 @@ static struct error *run(struct invocation *invocation)
         .no_pause = invocation->no_pause,
         .progress = invocation->progress,
     };
-    if (!options.path || strcmp(options.path, "-") == 0)
-        return error_new(ERROR_USAGE,
-                         "capture needs a file to write: add -o FILE, or -o FILE.zst to compress it");
+    TRY(check_name(options.path));
     AUTO(source) *source = NULL;
     AUTO(compact_core) *core = NULL;
     AUTO(snapshot) *snapshot = NULL;

@@ -64,6 +64,8 @@ int main(int argc, char **argv)
     }
     /* Only for the width of characters: numbers must print alike everywhere. */
     (void)setlocale(LC_CTYPE, "");
+    /* Passing `ulimit -f` is then an error that can be explained, and no crash. */
+    (void)signal(SIGXFSZ, SIG_IGN);
     AUTO(arena) *arena = arena_create();
     struct progress progress = {.done = 0};
     struct invocation invocation = {.arena = arena, .notes.arena = arena, .progress = &progress};

@@ -1,6 +1,7 @@
 #include "cmd/recorded_source.h"
 
 #include <math.h>
+#include <string.h>
 #include <time.h>
 
 enum {
@@ -114,7 +115,8 @@ static struct error *read_options(struct recorder *recorder)
         return error_new(ERROR_USAGE, "--interval must be at least %dms", SHORTEST_INTERVAL_MS);
     if (option_given(recorder->invocation, "count") && !recorder->wanted_frames)
         return error_new(ERROR_USAGE, "--count must be at least 1; leave it out to record until Ctrl-C");
-    if (!option_given(recorder->invocation, "output"))
+    const char *path = option_text(recorder->invocation, "output");
+    if (!path || strcmp(path, "-") == 0)
         return error_new(ERROR_USAGE, "name the file to write with -o FILE");
     return NULL;
 }

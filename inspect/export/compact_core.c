@@ -202,13 +202,14 @@ static struct error *copy_memory(struct compact_core *core)
 
 static struct capture_header make_header(const struct compact_core *core, const struct heap *heap)
 {
-    bool is_live = target_facts(core->jvm->target)->is_live, has_regions = heap && heap->region_count;
+    const struct target_facts *facts = target_facts(core->jvm->target);
+    bool is_live = facts->is_live, has_regions = heap && heap->region_count;
+    bool is_unsteady = is_live ? core->options.no_pause : facts->is_unsteady;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return (struct capture_header){
         .version = CAPTURE_VERSION,
-        .flags = (core->options.no_objects ? CAPTURE_NO_OBJECTS : 0) |
-                 (is_live && core->options.no_pause ? CAPTURE_NOT_PAUSED : 0),
+        .flags = (core->options.no_objects ? CAPTURE_NO_OBJECTS : 0) | (is_unsteady ? CAPTURE_NOT_PAUSED : 0),
         .taken_at_ms = is_live ? (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000 : 0,
         .heap_start = has_regions ? heap->regions[0].start : 0,
         .heap_end = has_regions ? heap->regions[heap->region_count - 1].end : 0,

@@ -230,7 +230,7 @@ struct error *core_explain_fault(const struct target *target, uint64_t address)
         return error_fault(address,
                            target->facts.lacks_objects
                                ? "this capture was made with --no-objects, so it lacks the heap at 0x%" PRIx64
-                               : "0x%" PRIx64 " was not in use, so this capture leaves it out",
+                               : "this capture leaves out 0x%" PRIx64 ", which was unused or unreadable",
                            address);
     if (backing && is_left_out && capture->version)
         return error_fault(

@@ -88,7 +88,8 @@ static struct error *read_capture_note(struct target *target, uint32_t type, str
             "%s is a capture of format %u, and this gcatlas reads format %d; use a newer gcatlas",
             target->facts.name, core->capture.version, CAPTURE_VERSION);
     target->facts.lacks_objects = core->capture.flags & CAPTURE_NO_OBJECTS;
-    if (core->capture.flags & CAPTURE_NOT_PAUSED)
+    target->facts.is_unsteady = core->capture.flags & CAPTURE_NOT_PAUSED;
+    if (target->facts.is_unsteady)
         notes_warn(target->notes,
                    "the JVM kept running while %s was captured (--no-pause), so the figures may be "
                    "inconsistent with each other",

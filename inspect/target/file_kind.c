@@ -20,6 +20,7 @@ static const struct signature signatures[] = {
      "it holds no heap; look for a core beside it, or in `coredumpctl list`"},
     {0, "JAVA PROFILE 1.0", "an HPROF heap dump",
      "it holds objects but no regions, cards or metaspace; open it in a heap analyser, or " BRING_A_CORE},
+    {0, "gcatlas-rec\n", "a recording", "recordings are read from plain files, so unpack or save it first"},
     {0, "FLR", "a Java Flight Recorder file", "read it with `jfr print`, or " BRING_A_CORE},
     {0, "\xca\xfe\xba\xbe", "a Java class file", BRING_A_CORE},
     {0, "PK\x03\x04", "a zip or jar archive", "if a core is inside, unpack it first"},

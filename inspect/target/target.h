@@ -42,6 +42,7 @@ struct target_facts {
     int signal;                    /* that ended a core's process, else 0 */
     struct bytes auxiliary_vector; /* as in NT_AUXV; may be empty */
     bool lacks_objects;            /* a capture made with --no-objects */
+    bool is_unsteady;              /* a capture made with --no-pause */
 };
 const struct target_facts *target_facts(const struct target *target);
 

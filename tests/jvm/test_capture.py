@@ -147,6 +147,8 @@ def test_no_objects(jvm, core):
 def test_no_pause_is_remembered(jvm):
     path = capture(jvm, jvm.dir / "running", "--no-pause")
     assert "--no-pause" in gcatlas("regions", path).stderr
+    smaller = capture(path, jvm.dir / "running.zst")
+    assert "--no-pause" in gcatlas("regions", smaller).stderr
 
 
 def test_never_overwrites_unasked(jvm):
@@ -164,6 +166,9 @@ def test_refusals_leave_nothing(jvm, tmp_path):
         "--max-pause"
         in gcatlas("capture", jvm, "-o", path, "--max-pause", "1ms", status=1).stderr
     )
+    assert ".zst" in gcatlas("capture", jvm, "-o", f"{path}.gz", status=2).stderr
+    limited = {"wrapper": ["prlimit", "--fsize=100000"], "status": 1}
+    assert "too large" in gcatlas("capture", jvm, "-o", path, **limited).stderr
     assert not list(tmp_path.iterdir())
     if os.geteuid():
         raise Unavailable("a small file system needs root")

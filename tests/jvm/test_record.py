@@ -1,5 +1,6 @@
 """`record`, and recordings as targets."""
 
+import gzip
 import json
 import signal
 import stat
@@ -119,6 +120,7 @@ def test_a_file_cut_short_opens_up_to_its_last_whole_frame(tmp_path):
         (["regions", "--frame", 7], 2, "frames 1 to 6"),
         (["regions", "--frame", 0], 2, "frames 1 to 6"),
         (["record"], 2, "-o FILE"),
+        (["record", "-o", "-"], 2, "-o FILE"),
         (["record", "-o", FIXTURE], 1, "already exists"),
         (["record", "-o", "unused", "--interval", "0ms"], 2, "at least"),
         *(
@@ -129,3 +131,10 @@ def test_a_file_cut_short_opens_up_to_its_last_whole_frame(tmp_path):
 )
 def test_refusals(arguments, status, message):
     assert message in gcatlas(*arguments, FIXTURE, status=status).stderr
+
+
+def test_a_compressed_recording_is_named(tmp_path):
+    path = tmp_path / "night.rec.gz"
+    path.write_bytes(gzip.compress(FIXTURE.read_bytes()))
+    error = gcatlas("regions", path, status=1).stderr
+    assert "is a recording" in error and "unpack" in error
