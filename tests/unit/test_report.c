@@ -174,7 +174,14 @@ static void add_map(struct sheet *sheet, size_t tile_count, size_t rare_tile)
     struct map_tile *tiles = ARENA_NEW(sheet->arena, struct map_tile, tile_count);
     for (size_t i = 0; i < tile_count; i++)
         tiles[i] = (struct map_tile){i * MIB, (uint32_t)i, i == rare_tile, 0};
-    sheet_map(sheet, &(struct map){"Map", "region", MIB, legend, COUNT_OF(legend), tiles, tile_count, 2});
+    sheet_map(sheet, &(struct map){.title = "Map",
+                                   .tile_noun = "region",
+                                   .tile_bytes = MIB,
+                                   .legend = legend,
+                                   .legend_count = COUNT_OF(legend),
+                                   .tiles = tiles,
+                                   .tile_count = tile_count,
+                                   .text_lines = 2});
 }
 
 static void a_rare_tile_shows_in_a_shared_cell(void **state)
