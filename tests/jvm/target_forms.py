@@ -157,7 +157,7 @@ def unshare(*kinds: str) -> list[str]:
 
 
 def beside_debuginfod(work: Path) -> dict[str, Any]:
-    """How to run in a private network, with a server of work/served that writes work/log."""
+    """Runs in a private network, with a server of work/served that writes work/log."""
     (work / "served").mkdir()
     server = need_program("debuginfod")
     script = f"""

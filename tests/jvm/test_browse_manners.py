@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BINARY, ROOT, Jvm, gcatlas, wait_until
+from harness import BINARY, ROOT, Jvm, gcatlas, gcatlas_json, wait_until
 from harness.terminal import Terminal
 
 RECORDING = ROOT / "tests/fixtures/version-1.rec"
@@ -92,7 +92,12 @@ def test_no_pause_needs_no_consent(terminal, jvm):
 
 
 def test_the_history_legend_fits_the_smallest_window(terminal, jvm):
-    jvm.send("serve", 30)
+    def has_every_band():
+        jvm.send("serve", 10)
+        types = {region["type"] for region in gcatlas_json("regions", jvm)["regions"]}
+        return types >= {"old", "survivor", "eden"}
+
+    wait_until(has_every_band, "a young collection")
     terminal.browse(jvm)
     terminal.press("8")
     terminal.wait("our pause", r"O old \d", r"S survivor \d", r"E eden [\d.]+ .B")

@@ -92,6 +92,7 @@ def test_seeded_corruptions(feature, collector):
             for line in (lines[turn], chooser.choice(lines)):
                 result = gcatlas(*line, status=(0, 1, 3), wrapper=CAPS)
                 assert "out of memory" not in result.stderr, (seed, line)
+                assert "File too large" not in result.stderr, (seed, line)
                 assert result.status == 0 or result.stderr, (seed, line)
                 noticed += result.status != 0
             for site, original in saved.items():

@@ -41,7 +41,7 @@ class Core:
         core_files.write_at(self.path, offset, struct.pack(form, value))
 
     def add_memory(self, data):
-        """At SPARE_ADDRESS, in place of the last segment, which no command here reads."""
+        """At SPARE_ADDRESS, in place of the last segment, which is never read."""
         end = -(-self.path.stat().st_size // 4096) * 4096
         core_files.write_at(self.path, end, data)
         last = max(self.segments, key=lambda segment: segment.address)
@@ -97,7 +97,7 @@ def test_endless_classes(core):
 
 
 def chain(length, stride, link):
-    """Words in which nodes overlap, `stride` bytes apart, and the first node's address."""
+    """The words of nodes that overlap, `stride` apart, and the first one's address."""
     first = SPARE_ADDRESS + -link % stride
     words = array("Q", bytes(length * stride + 4096))
     start = (first - SPARE_ADDRESS + link) // 8
