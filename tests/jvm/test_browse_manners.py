@@ -88,7 +88,7 @@ def test_a_capture_without_objects(terminal, jvm):
 def test_no_pause_needs_no_consent(terminal, jvm):
     terminal.browse(jvm, "--no-pause")
     terminal.press("4")
-    terminal.wait("All objects", "pause 0 ms")
+    terminal.wait("All objects", "pause 0 ms", r"warning \(w\): .* (so|the) …$")
 
 
 def test_the_history_legend_fits_the_smallest_window(terminal, jvm):

@@ -1,10 +1,12 @@
 /* What surrounds every page: the JVM and its state, the tabs, the status line and the key bar. */
+#include "ui/report/glyphs.h"
 #include "ui/report/sheet_layout.h"
 #include "ui/tui/views.h"
 
 #include <curses.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     PROGRESS_BAR = 20,
@@ -185,11 +187,25 @@ static void draw_progress(struct progress *progress, struct pen *pen)
     pen_text(pen, PAINT_FAINT, progress->cancelled ? "  cancelling" : "  q cancels");
 }
 
+/* Ends after a whole word, since the start of a number would pass for the number. */
+static void draw_abridged(struct pen *pen, unsigned ink, const char *text)
+{
+    const char *mark = pen->ascii ? " .." : " …";
+    if (pen_measure(pen, text) <= pen_room(pen)) {
+        pen_text(pen, ink, text);
+        return;
+    }
+    size_t fitting = text_prefix_bytes(text, pen_room(pen) - pen_measure(pen, mark), pen->ascii);
+    const char *space = memrchr(text, ' ', fitting + 1);
+    pen_bytes(pen, ink, text, space ? (size_t)(space - text) : fitting);
+    pen_text(pen, ink, mark);
+}
+
 static void draw_warning(const struct notes *notes, const struct notes *more, struct pen *pen)
 {
     pen_printf(pen, PAINT_WARNING,
                "%s (w): ", format_counted(notes->count + more->count, "warning", "warnings").text);
-    pen_text(pen, PAINT_FAINT, (notes->count ? notes : more)->warnings[0]);
+    draw_abridged(pen, PAINT_FAINT, (notes->count ? notes : more)->warnings[0]);
 }
 
 static void draw_status(struct browser *browser, const struct page *page, struct pen *pen)
@@ -207,7 +223,8 @@ static void draw_status(struct browser *browser, const struct page *page, struct
     } else if (browser->has_exited) {
         pen_text(pen, PAINT_BAD, "The JVM has exited. What was last read stays here.");
     } else if (browser->failure) {
-        pen_printf(pen, PAINT_BAD, "Not refreshed: %s", browser->failure->message);
+        pen_text(pen, PAINT_BAD, "Not refreshed: ");
+        draw_abridged(pen, PAINT_BAD, browser->failure->message);
     } else if (notes->count || browser->options->notes->count) {
         draw_warning(notes, browser->options->notes, pen);
     } else if (page->view->draw == document_draw && page->line_count > page->body.height) {
