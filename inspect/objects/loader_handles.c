@@ -18,7 +18,7 @@ static const struct need needs[] = {
          "ClassLoaderData::_keep_alive_ref_count"),
 };
 
-/* Where mirrors are held directly, so are the loaders that one depends on. */
+/* Where the loader is held directly, so is the list of the loaders that it depends on. */
 static const struct need direct_needs[] = {
     NEED(struct class_reader, dependencies, "ClassLoaderData::_dependencies"),
 };
@@ -33,7 +33,7 @@ static const char *const permanent_loaders[] = {
 struct error *class_reader_bind_handles(struct jvm *jvm, struct class_reader *reader)
 {
     TRY(LAYOUT_BIND(jvm->layout, needs, reader));
-    return reader->mirror_in_handle ? NULL : LAYOUT_BIND(jvm->layout, direct_needs, reader);
+    return reader->loader_in_handle ? NULL : LAYOUT_BIND(jvm->layout, direct_needs, reader);
 }
 
 static struct error *add_handle(struct address_list *handles, uint64_t object)
@@ -78,15 +78,16 @@ static struct error *list_handles(struct reader *r, const struct class_reader *r
 {
     const struct class_table *table = &objects->classes;
     TRY(read_chunks(r, objects, read_field(r, loader->address, reader->handles), handles));
-    if (!reader->loader_in_handle)
+    if (!reader->loader_in_handle) {
+        uint64_t dependencies = read_field(r, loader->address, reader->dependencies);
         TRY(add_handle(handles, loader->object));
+        TRY(add_handle(handles, objects_resolve(objects, dependencies)));
+    }
     if (reader->mirror_in_handle) {
         uint64_t mirror = first_mirror(table, loader);
         reader_require(r, !mirror || is_listed(handles, mirror), "a mirror of its classes is not among them");
         return NULL;
     }
-    TRY(add_handle(handles,
-                   objects_resolve(objects, read_u64(r, loader->address + reader->dependencies.offset))));
     for (uint32_t i = loader->first_class; i < loader->first_class + loader->class_count; i++)
         TRY(add_handle(handles, table->classes[i].mirror));
     return NULL;

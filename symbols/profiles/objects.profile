@@ -14,8 +14,8 @@ jdk                                                11+
 field ThreadLocalAllocBuffer::_allocation_end  8   32
 
 # A loader's handles. Its classes' mirrors must be among them, where those are held through handles.
-jdk                                              8    11+
-field ClassLoaderData::_handles._head        8   48   48
-field ClassLoaderData::_dependencies         8   8    -
-field ClassLoaderData::_is_anonymous         1   34   -
-field ClassLoaderData::_keep_alive           1   33   36
+jdk                                              8    9    10   11+
+field ClassLoaderData::_handles._head        8   48   40   48   48
+field ClassLoaderData::_dependencies         8   8    8    8    -
+field ClassLoaderData::_is_anonymous         1   34   -    -    -
+field ClassLoaderData::_keep_alive           1   33   34   36   36

@@ -1,6 +1,6 @@
 # Where the JVM keeps its references into the heap.
 
-jdk                                        8-9  10-13  14-15  16+
+jdk                                        8-10 11-13  14-15  16+
 # JNI's global references are an OopStorage, not a chain of handle blocks.
 trait roots.jni-globals-in-storage         0    1      1      1
 # The JVM lists its storages in OopStorageSet.
