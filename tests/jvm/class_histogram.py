@@ -21,7 +21,7 @@ def _source_name(name: str) -> str:
 def _summed(rows: list[tuple[str, int, int]]) -> Histogram:
     result: Histogram = {}
     for name, objects, size in rows:
-        if not name.startswith("jdk.internal.vm.Filler"):
+        if "jdk.internal.vm.Filler" not in name:
             # A hidden class's suffix is an address or a hash, depending on who asks.
             name = re.sub(r"/(0x)?[0-9a-f]+", "", name)
             before = result.get(name, (0, 0))
