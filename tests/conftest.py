@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -12,6 +13,10 @@ NO_JDK = pytest.mark.skip(reason="none of the JDKs under test fits this test")
 
 
 def pytest_configure():
+    # A shell's background job ignores these, and so would every program under test.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGQUIT, signal.SIGTSTP, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
     if os.environ.get("GCATLAS_REQUIRE_JDKS") and missing_features():
         raise pytest.UsageError(f"required JDKs are missing: {missing_features()}")
 

@@ -203,10 +203,11 @@ static const char *metadata_text(const struct viewer *viewer, const struct metas
         return arena_printf(viewer->arena, "%sIt lies outside the heap's regions%s.", klass,
                             metaspace ? " and the metaspace chunks" : "");
     char label[MAX_NAME_BYTES] = "";
-    const char *owner = chunk->owner == CHUNK_FREE ? "nobody: it is free" : "no loader";
-    if (chunk->owner < metaspace->loader_count)
-        owner = loader_group_label(&metaspace->groups[metaspace->loaders[chunk->owner].group], label,
-                                   sizeof label);
+    const char *nobody = chunk->owner == CHUNK_FREE ? "nobody: it is free" : "no loader";
+    const char *owner = chunk->owner >= metaspace->loader_count
+                            ? nobody
+                            : loader_group_label(&metaspace->groups[metaspace->loaders[chunk->owner].group],
+                                                 label, sizeof label);
     return arena_printf(viewer->arena, "%sIt lies in a %s %s metaspace chunk at 0x%" PRIx64 ", owned by %s.",
                         klass, format_bytes(chunk->capacity).text, metadata_space_name(chunk->space),
                         chunk->start, owner);

@@ -70,7 +70,9 @@ def main(names: list[str]) -> int:
     for name in names or known:
         print(f"Measuring {name}...", file=sys.stderr)
         try:
-            rows.extend(importlib.import_module(f"bench.case_{name}").rows())
+            for row in importlib.import_module(f"bench.case_{name}").rows():
+                rows.append(row)
+                print("  " + ", ".join(filter(None, cells(row))), file=sys.stderr)
         except Unavailable as reason:
             skipped.append(f"Skipped {name}: {reason}")
         except Exception:  # one broken case must not cost the figures of the others

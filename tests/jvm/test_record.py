@@ -81,7 +81,7 @@ def test_every_ending_leaves_a_good_file(any_jdk, tmp_path, ending):
                 recorder.send_signal(
                     signal.SIGKILL if ending == "kill" else signal.SIGINT
                 )
-        output = recorder.communicate()[0]
+        output = recorder.communicate(timeout=120)[0]
     first, last = (gcatlas_json("regions", path, *n) for n in (["--frame", 1], []))
     assert last["heap"]["full_collections"] == first["heap"]["full_collections"] + 1
     if ending != "kill":

@@ -35,8 +35,9 @@ struct fixture {
 static int set_up(void **state)
 {
     struct fixture *f = *state = calloc(1, sizeof *f);
-    f->first =
-        mmap(NULL, 2 * (size_t)TABLE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+    /* cppcheck-suppress invalidFunctionArg ; anonymous memory has no file */
+    f->first = mmap(NULL, 2 * (size_t)TABLE_BYTES, PROT_READ | PROT_WRITE, flags, -1, 0);
     f->second = f->first + TABLE_BYTES;
     memset(f->first, CLEAN, 2 * (size_t)TABLE_BYTES);
     f->table = (struct card_table){.covered = {heap_start, heap_start + REGIONS * region_bytes},

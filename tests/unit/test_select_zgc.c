@@ -17,8 +17,10 @@ static const struct zgc_limits quarter = {32 * MIB, 25};
 
 static struct zgc_page page_of(enum zgc_page_type type, uint64_t size, uint64_t live_bytes)
 {
-    return (struct zgc_page){
-        .size = size, .live_objects = divide_up(live_bytes, 1024), .live_bytes = live_bytes, .type = type};
+    return (struct zgc_page){.size = size,
+                             .live_objects = divide_up(live_bytes, 1024),
+                             .live_bytes = live_bytes,
+                             .type = (uint8_t)type};
 }
 
 static struct zgc_page small(uint64_t live_bytes)
@@ -125,7 +127,8 @@ static uint64_t next_random(uint64_t *state, uint64_t bound)
 
 static struct zgc_page random_page(uint64_t *state)
 {
-    enum zgc_page_type type = next_random(state, 3) ? ZGC_SMALL : 1 + next_random(state, 2);
+    enum zgc_page_type type =
+        next_random(state, 3) ? ZGC_SMALL : (enum zgc_page_type)(1 + next_random(state, 2));
     uint64_t size = type == ZGC_SMALL ? SMALL : 4 * MIB << next_random(state, 4);
     struct zgc_page page =
         page_of(type, size, next_random(state, 10) ? next_random(state, size / 8 + 1) * 8 : 0);

@@ -55,12 +55,12 @@ static void open_class(struct browser *browser, struct page *page, size_t row)
 
 static void open_address(struct browser *browser, uint64_t address)
 {
-    char title[MAX_TYPED_BYTES];
-    if (address == UNKNOWN)
+    if (address == UNKNOWN) {
         browser_say(browser, "This row leads to no object");
-    else
-        browser_open(browser, &object_view, address,
-                     value_format(value_address(address), title, sizeof title));
+        return;
+    }
+    char title[MAX_TYPED_BYTES];
+    browser_open(browser, &object_view, address, value_format(value_address(address), title, sizeof title));
 }
 
 static void open_object(struct browser *browser, struct page *page, size_t row)
