@@ -97,9 +97,17 @@ def zgc_flags(jdk, collector):
 
 
 def warm_up_zgc(jvm):
-    """Three cycles end the warm-up, in which ZGC collects unasked."""
+    """Gives ZGC time for its warm-up, in which it collects unasked."""
     for _ in range(3):
         jvm.send("gc")
+
+
+def zgc_stepped_in(jvm):
+    """A late warm-up cycle may take the garbage that was meant for the last one."""
+    log = jvm.gc_log.read_text()
+    pattern = r"GC\((\d+)\) (?:Garbage|Major|Minor) Collection \(([^)]*)"
+    causes = list(dict(re.findall(pattern, log)).values())
+    return "Allocation Rate" in causes or "Warmup" in causes[-2:]
 
 
 def last_zgc_cycle(log, generational):
@@ -151,14 +159,13 @@ def collections_logged(jvm):
 @contextlib.contextmanager
 def undisturbed(jdk, collector, prepare, observe, flags=(), gc_log="gc,gc+start"):
     """Yields observe(jvm, prepare(jvm)) of a Sieve that did not collect meanwhile."""
-    for _ in range(5):
+    for _ in range(12):
         options = {"flags": [*STILL, *flags], "collector": collector, "gc_log": gc_log}
         with Jvm(jdk, "Sieve", **options) as jvm:
             prepared = prepare(jvm)
             before = collections_logged(jvm)
             seen = observe(jvm, prepared)
-            unasked = "(Allocation Rate)" in jvm.gc_log.read_text()
-            if collections_logged(jvm) == before and not unasked:
+            if collections_logged(jvm) == before and not zgc_stepped_in(jvm):
                 yield seen
                 return
     raise AssertionError(f"{collector} kept collecting by itself in an idle JVM")
