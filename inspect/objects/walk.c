@@ -5,10 +5,14 @@
 #include "symbols/base/parallel.h"
 #include "symbols/base/text.h"
 
+#include <string.h>
+
 enum {
     /* Each step waits for a header and then for its class, so several spans are walked in turns. */
     LANES = 4,
     HEADER_BYTES = 16,
+    LONGEST_HEADER_BYTES = 24, /* an array's, with a wide class pointer */
+    BYTES_PER_MARK_WORD = 64 * 8,
     OBJECTS_TO_RECOVER = 4, /* in a row that make sense, after damage */
     MOST_UNFINISHED_ALLOCATIONS = 4,
     PROGRESS_BYTES = 8 << 20,
@@ -121,25 +125,72 @@ static void skip_damage(const struct walker *walker, struct lane *lane, uint64_t
     note_damage(walker->walk, start, lane->at);
 }
 
+/* Whether every header starts an object, and the next one follows at its size. */
+static bool is_plain(const struct objects *objects, const struct image_span *span)
+{
+    return !objects->space.headers_may_forward && !range_holds(objects->space.free_list_range, span->start) &&
+           span->alignment == objects->format.alignment;
+}
+
+/* Gives the room that the object at `offset` takes, or 0 after noting damage. */
+static uint64_t visit_marked_slowly(const struct walker *walker, const struct image_span *span,
+                                    uint64_t offset)
+{
+    struct object object;
+    uint64_t address = span->start + offset;
+    uint64_t size = block_at(walker->objects, span, address, span->end, &object);
+    if (!size)
+        note_damage(walker->walk, address, address + 8);
+    else if (object.class)
+        visit(walker, &object);
+    return size;
+}
+
+/* The bitmap gives each start, so no step waits for the one before it. Gives where the last object ends. */
+static uint64_t visit_marked(const struct walker *walker, const struct image_span *span, uint64_t first_word)
+{
+    const struct object_format format = walker->objects->format;
+    const uint64_t length = span->end - span->start, marked_length = span->parsable_from - span->start;
+    const bool is_quick = is_plain(walker->objects, span) && !walker->walk->request->starts;
+    uint64_t covered = 0;
+    for (uint64_t word = first_word; word * BYTES_PER_MARK_WORD < marked_length; word++) {
+        for (uint64_t marks = span->jvm_marks[word]; marks; marks &= marks - 1) {
+            uint64_t offset = word * BYTES_PER_MARK_WORD + 8 * (uint64_t)__builtin_ctzll(marks);
+            if (__builtin_expect(offset < covered || offset >= marked_length, 0))
+                continue;
+            const uint8_t *bytes = span->bytes + offset;
+            if (__builtin_expect(is_quick && length - offset >= LONGEST_HEADER_BYTES, 1)) {
+                __builtin_prefetch(bytes + 1024);
+                uint64_t key = header_class_key(&format, bytes);
+                struct cached_class *entry = class_cache_entry(walker->cache, key);
+                uint64_t size = cached_object_bytes(entry, load_u32(bytes + format.array_length_offset),
+                                                    -(uint64_t)format.alignment);
+                if (__builtin_expect(entry->key == key && size <= length - offset, 1)) {
+                    tally_add(&entry->tally, (struct tally){1, size});
+                    covered = offset + size;
+                    continue;
+                }
+            }
+            covered = offset + visit_marked_slowly(walker, span, offset);
+        }
+    }
+    return covered;
+}
+
 /* Visits the objects that the JVM found alive below `parsable_from`; gives where the plain walk starts. */
 static uint64_t walk_marked(const struct walker *walker, const struct image_span *span)
 {
     if (!span->jvm_marks)
         return span->start;
-    uint64_t end = (span->parsable_from - span->start) / 8, resume = span->parsable_from;
-    const struct bitmap marks = {span->jvm_marks, end};
-    for (uint64_t bit = 0; (bit = bitmap_next(&marks, bit, end)) < end;) {
-        struct object object;
-        uint64_t address = span->start + bit * 8;
-        uint64_t size = block_at(walker->objects, span, address, span->end, &object);
-        if (!size)
-            note_damage(walker->walk, address, address + 8);
-        else if (object.class)
-            visit(walker, &object);
-        bit += size ? size / 8 : 1;
-        resume = max_u64(resume, address + size);
+    const struct walk_request *request = walker->walk->request;
+    uint64_t bits = (span->parsable_from - span->start) / 8, first_word = 0;
+    /* For an index the JVM's bitmap is the answer already. Only the last object's size is still needed. */
+    if (bits && request->starts && !request->by_class && is_plain(walker->objects, span)) {
+        uint64_t last = bitmap_previous(&(struct bitmap){span->jvm_marks, bits}, 0, bits - 1);
+        first_word = last == UNKNOWN ? 0 : last / 64;
+        memcpy(request->starts->words + span->first_bit / 64, span->jvm_marks, first_word * sizeof(uint64_t));
     }
-    return resume;
+    return max_u64(span->parsable_from, span->start + visit_marked(walker, span, first_word));
 }
 
 static bool span_is_wanted(const struct walk *walk, const struct image_span *span)
@@ -190,13 +241,6 @@ struct stride {
     const uint8_t *at, *stop;
     uintptr_t bit_origin; /* the place that bit 0 would stand for */
 };
-
-/* Whether every header starts an object, and the next one follows at its size. */
-static bool is_plain(const struct objects *objects, const struct image_span *span)
-{
-    return !objects->space.headers_may_forward && !range_holds(objects->space.free_list_range, span->start) &&
-           span->alignment == objects->format.alignment;
-}
 
 /* False if not even one fast step is possible. */
 static bool stride_of(const struct walker *walker, const struct lane *lane, struct stride *stride)
