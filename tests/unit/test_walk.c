@@ -135,6 +135,10 @@ static void below_the_parsable_part_only_marked_objects_count(void **state)
     span->jvm_marks = words;
     struct notes notes;
     assert_int_equal(count_objects(generated, &notes), generated->all.count - 75);
+    assert_null(objects_index(generated->objects, &(struct crew){1, NULL, &notes}));
+    for (size_t i = 0; i < 200; i++)
+        assert_int_equal(objects_bit_is_set(generated->objects, &generated->objects->starts, all[i].address),
+                         i >= 100 || i % 4 == 0);
     assert_false(notes.partial);
 }
 
