@@ -33,8 +33,7 @@ def clone(tmp_path_factory):
         "CFLAGS=-O2 -frecord-gcc-switches",
         "LDFLAGS=-Wl,-z,now",
     )
-    yield clone
-    clone.make("clean")
+    return clone
 
 
 @pytest.fixture(scope="session")
