@@ -2,8 +2,9 @@
 
 import contextlib
 import re
+from types import SimpleNamespace
 
-from harness import Jvm, Unavailable
+from harness import Jvm, Unavailable, gcatlas_json
 
 KB = 1 << 10
 MB = 1 << 20
@@ -169,3 +170,14 @@ def undisturbed(jdk, collector, prepare, observe, flags=(), gc_log="gc,gc+start"
                 yield seen
                 return
     raise AssertionError(f"{collector} kept collecting by itself in an idle JVM")
+
+
+def observe_stores(jvm, cells, stores, oracle):
+    """Cards around known stores, regions beside the jcmd `oracle`, and then a core."""
+    seen = SimpleNamespace(cells=cells, cards_before=gcatlas_json("cards", jvm))
+    jvm.send("store", stores)
+    seen.info = jvm.jcmd(oracle)
+    seen.regions = gcatlas_json("regions", jvm)
+    seen.cards = gcatlas_json("cards", jvm)
+    seen.core = jvm.abort()
+    return seen

@@ -1,13 +1,13 @@
 """Shenandoah's regions against VM.info, live and from a kernel core."""
 
 import re
-from types import SimpleNamespace
 
 import pytest
 
 from collector_lists import (
     bounds,
     count_cells,
+    observe_stores,
     rounded_size,
     shenandoah_regions,
     undisturbed,
@@ -32,15 +32,7 @@ def prepare(jvm):
 
 
 def observe(jvm, cells):
-    cards_before = gcatlas_json("cards", jvm)
-    jvm.send("store", STORES)
-    seen = SimpleNamespace(
-        info=jvm.jcmd("VM.info"), cards_before=cards_before, cells=cells
-    )
-    seen.regions = gcatlas_json("regions", jvm)
-    seen.cards = gcatlas_json("cards", jvm)
-    seen.core = jvm.abort()
-    return seen
+    return observe_stores(jvm, cells, STORES, "VM.info")
 
 
 @pytest.fixture(scope="module", params=["satb", "generational"])

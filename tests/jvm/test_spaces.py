@@ -1,11 +1,18 @@
 """Parallel, Serial, CMS and Epsilon against GC.heap_info, live and from a core."""
 
 import re
-from types import SimpleNamespace
 
 import pytest
 
-from collector_lists import KB, MB, bounds, count_cells, spaces, undisturbed
+from collector_lists import (
+    KB,
+    MB,
+    bounds,
+    count_cells,
+    observe_stores,
+    spaces,
+    undisturbed,
+)
 from harness import Jvm, gcatlas, gcatlas_json
 
 pytestmark = pytest.mark.jdks
@@ -23,15 +30,7 @@ def prepare(jvm):
 
 
 def observe(jvm, cells):
-    cards_before = gcatlas_json("cards", jvm)
-    jvm.send("store", STORES)
-    seen = SimpleNamespace(
-        info=jvm.jcmd("GC.heap_info"), cards_before=cards_before, cells=cells
-    )
-    seen.regions = gcatlas_json("regions", jvm)
-    seen.cards = gcatlas_json("cards", jvm)
-    seen.core = jvm.abort()
-    return seen
+    return observe_stores(jvm, cells, STORES, "GC.heap_info")
 
 
 @pytest.fixture(scope="module", params=["parallel", "serial", "cms", "epsilon"])
