@@ -23,3 +23,22 @@ struct zgc_figures zgc_type_figures(const struct zgc_statistics *statistics, enu
         zgc_figures_add(&sum, &statistics->by[type][age]);
     return sum;
 }
+
+struct value zgc_generation_value(const struct zgc_generation *generation)
+{
+    return generation->name ? value_text(generation->name) : value_none();
+}
+
+void zgc_figure_values(const struct zgc_generation *generation, enum zgc_page_type type, unsigned age,
+                       const struct zgc_figures *figures, struct value values[ZGC_FIGURE_VALUES])
+{
+    *values++ = zgc_generation_value(generation);
+    *values++ = value_text(zgc_page_type_name(type));
+    *values++ = generation->name ? value_index(age) : value_none();
+    *values++ = value_count(figures->candidates);
+    *values++ = value_count(figures->selected);
+    *values++ = value_bytes(figures->total);
+    *values++ = value_bytes(figures->live);
+    *values++ = value_bytes(figures->empty);
+    *values = value_bytes(figures->relocate);
+}

@@ -1,7 +1,7 @@
 /* What ZGC's relocation set selection works on, and what the JVM kept of its last one, as plain data. */
 #pragma once
 
-#include "symbols/base/common.h"
+#include "inspect/model/value.h"
 
 /* The numbers are HotSpot's. A region's type, modulo ZGC_PAGE_TYPES, is one of these. */
 enum zgc_page_type {
@@ -95,6 +95,17 @@ const char *zgc_page_type_name(enum zgc_page_type type);
 /* The sum over all ages. */
 struct zgc_figures zgc_type_figures(const struct zgc_statistics *statistics, enum zgc_page_type type);
 void zgc_figures_add(struct zgc_figures *sum, const struct zgc_figures *more);
+
+/* Its name, which does not apply in a heap without generations. */
+struct value zgc_generation_value(const struct zgc_generation *generation);
+
+enum {
+    ZGC_FIGURE_VALUES = 9
+};
+
+/* The start of a table's row: generation, type, age, candidates, selected, total, live, empty, relocate. */
+void zgc_figure_values(const struct zgc_generation *generation, enum zgc_page_type type, unsigned age,
+                       const struct zgc_figures *figures, struct value values[ZGC_FIGURE_VALUES]);
 
 /* Objects up to this size go to pages of `page_bytes`. */
 static inline uint64_t zgc_object_limit(uint64_t page_bytes)

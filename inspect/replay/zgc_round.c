@@ -53,11 +53,6 @@ struct error *zgc_round_select(struct collection *collection, struct zgc_round *
     return NULL;
 }
 
-static struct value generation_value(const struct zgc_round *round)
-{
-    return round->generation->name ? value_text(round->generation->name) : value_none();
-}
-
 /* The first column of each table is the generation, which people need not see if there is only one. */
 static void add_table(struct sheet *sheet, const struct zgc_round *round, struct table table)
 {
@@ -77,19 +72,10 @@ static void add_figures(const struct zgc_round *round, enum zgc_page_type type, 
     const struct zgc_figures *accepted = &round->selection.undercounted.by[type][age];
     if (figures->candidates == 0)
         return;
-    struct value row[] = {
-        generation_value(round),
-        value_text(zgc_page_type_name(type)),
-        round->generation->name ? value_index(age) : value_none(),
-        value_count(figures->candidates),
-        value_count(figures->selected),
-        value_bytes(figures->total),
-        value_bytes(figures->live),
-        value_bytes(figures->empty),
-        value_bytes(figures->relocate),
-        value_count(accepted->selected),
-        value_bytes(accepted->relocate),
-    };
+    struct value row[ZGC_FIGURE_VALUES + 2];
+    zgc_figure_values(round->generation, type, age, figures, row);
+    row[ZGC_FIGURE_VALUES] = value_count(accepted->selected);
+    row[ZGC_FIGURE_VALUES + 1] = value_bytes(accepted->relocate);
     sheet_stored_row(sheet, row);
 }
 
@@ -122,7 +108,7 @@ static void add_group_steps(const struct zgc_round *round, enum zgc_page_type ty
     for (const struct zgc_step *step = group->steps; step < group->steps + group->step_count; step++) {
         const struct zgc_page *page = &round->pages[step->page];
         struct value row[] = {
-            generation_value(round),
+            zgc_generation_value(round->generation),
             value_text(zgc_page_type_name(type)),
             round->positions[step->page] == NO_POSITION ? value_none() : value_index(page->index),
             value_bytes(page->live_bytes),

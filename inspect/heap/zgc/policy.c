@@ -72,11 +72,6 @@ static const char *phase_name(const struct account *account, const struct zgc_pa
     return "idle";
 }
 
-static struct value generation_value(const struct zgc_generation *generation)
-{
-    return generation->name ? value_text(generation->name) : value_none();
-}
-
 /* Without generations, people are spared the columns that would be empty; scripts still find their keys. */
 static void add_table(struct sheet *sheet, struct table table, size_t generations)
 {
@@ -104,7 +99,7 @@ static void add_generations(const struct account *accounts, size_t count, const 
     for (unsigned id = 0; id < count; id++) {
         const struct account *account = &accounts[id];
         sheet_stored_row(sheet, (struct value[]){
-                                    generation_value(account->generation),
+                                    zgc_generation_value(account->generation),
                                     value_count(account->generation->cycles),
                                     value_text(phase_name(account, pages, id)),
                                     value_text(account->generation->limit_flag),
@@ -122,17 +117,9 @@ static void add_figures(const struct account *account, struct sheet *sheet)
             const struct zgc_figures *figures = &account->statistics.by[type][age];
             if (figures->candidates == 0)
                 continue;
-            sheet_stored_row(sheet, (struct value[]){
-                                        generation_value(account->generation),
-                                        value_text(zgc_page_type_name(type)),
-                                        account->generation->name ? value_index(age) : value_none(),
-                                        value_count(figures->candidates),
-                                        value_count(figures->selected),
-                                        value_bytes(figures->total),
-                                        value_bytes(figures->live),
-                                        value_bytes(figures->empty),
-                                        value_bytes(figures->relocate),
-                                    });
+            struct value row[ZGC_FIGURE_VALUES];
+            zgc_figure_values(account->generation, type, age, figures, row);
+            sheet_stored_row(sheet, row);
         }
 }
 
