@@ -42,6 +42,8 @@ struct object_space {
     uint64_t (*free_chunk_bytes)(const void *context, const uint8_t *header);
     /* The current address for a coloured or stale reference from a field or a handle; 0 for null. */
     uint64_t (*resolve)(const void *context, uint64_t reference);
+    /* The plain address for one that carries a colour but never goes stale, as in an allocation buffer. */
+    uint64_t (*uncolour)(const void *context, uint64_t address);
     /* The addresses that a word on a stack or in a register may stand for. Returns how many, at most 3. */
     unsigned (*resolve_stack_word)(const void *context, uint64_t word, uint64_t addresses[3]);
 };

@@ -46,6 +46,12 @@ static bool read_gap(struct reader *r, const struct gap_layout *layout, const st
     return !r->failed && start && start <= top && top <= end && gap->end > top && (top | end) % 8 == 0;
 }
 
+static struct heap_gap without_colour(const struct object_space *space, struct heap_gap gap)
+{
+    uint64_t colour = space->uncolour ? gap.start - space->uncolour(space->context, gap.start) : 0;
+    return (struct heap_gap){gap.start - colour, gap.end - colour, gap.unsettled_from - colour};
+}
+
 struct error *gaps_read(const struct gap_layout *layout, const struct java_thread_list *threads,
                         struct objects *objects)
 {
@@ -55,8 +61,11 @@ struct error *gaps_read(const struct gap_layout *layout, const struct java_threa
     struct reader r = reader_on(objects->target);
     uint64_t reserve = read_reserve(&r, layout, &objects->format);
     size_t count = 0;
-    VECTOR_EACH(thread, threads)
-        count += read_gap(&r, layout, thread, reserve, &gaps[count]);
+    VECTOR_EACH(thread, threads) {
+        struct heap_gap gap;
+        if (read_gap(&r, layout, thread, reserve, &gap))
+            gaps[count++] = without_colour(&objects->space, gap);
+    }
     sort_items(gaps, count, sizeof *gaps, compare_leading_u64);
     objects->gaps = gaps;
     objects->gap_count = count;

@@ -398,6 +398,13 @@ struct error *objects_index(struct objects *objects, const struct crew *crew)
     return error;
 }
 
+static bool lies_in_gap(const struct objects *objects, uint64_t address)
+{
+    const struct heap_gap *next = first_gap_from(objects, address + 1);
+    size_t before = next ? (size_t)(next - objects->gaps) : objects->gap_count;
+    return before && address < objects->gaps[before - 1].end;
+}
+
 bool object_starts_at(const struct objects *objects, uint64_t address)
 {
     struct object object;
@@ -405,6 +412,9 @@ bool object_starts_at(const struct objects *objects, uint64_t address)
         return false;
     if (objects->starts.words)
         return bitmap_test(&objects->starts, object_bit(&object));
+    /* A reused page is not cleared, so a buffer's unused end still holds the objects of its last use. */
+    if (lies_in_gap(objects, address))
+        return false;
     /* Many words have top bits that spell some class, so a compact header must be plausible at the bottom
      * too. */
     return (address - object.span->start) % object.span->alignment == 0 &&

@@ -19,7 +19,7 @@ MUST_CHECK struct error *objects_walk(const struct objects *objects, const struc
 /* Fills `objects->starts` by a walk, unless it is filled already or the heap is not walkable. */
 MUST_CHECK struct error *objects_index(struct objects *objects, const struct crew *crew);
 
-/* By the index. Without one, by whether the header looks like an object's. */
+/* By the index. Without one, by whether the header looks like an object's and lies in used memory. */
 bool object_starts_at(const struct objects *objects, uint64_t address);
 
 /* The object of `set` (the starts, or a marking's bitmap) that covers an address. */

@@ -118,6 +118,20 @@ static void a_running_thread_may_have_an_unfinished_object(void **state)
     assert_false(notes.partial);
 }
 
+static void what_is_left_in_an_unused_buffer_is_no_object(void **state)
+{
+    (void)state;
+    AUTO(generated_heap) *generated = generated_heap_create((struct heap_recipe){.one_list = true});
+    const struct generated_object *all = generated->all.items;
+    const struct heap_gap gaps[] = {{all[10].address, all[20].address, all[5].address},
+                                    {all[30].address, all[31].address, all[30].address}};
+    generated->objects->gaps = gaps;
+    generated->objects->gap_count = COUNT_OF(gaps);
+    for (size_t i = 0; i < 40; i++)
+        assert_int_equal(object_starts_at(generated->objects, all[i].address),
+                         i < 10 || (i >= 20 && i != 30));
+}
+
 static void below_the_parsable_part_only_marked_objects_count(void **state)
 {
     (void)state;
@@ -177,6 +191,7 @@ int main(void)
         cmocka_unit_test(the_cursor_gives_every_edge),
         cmocka_unit_test(carries_on_after_a_damaged_object),
         cmocka_unit_test(a_running_thread_may_have_an_unfinished_object),
+        cmocka_unit_test(what_is_left_in_an_unused_buffer_is_no_object),
         cmocka_unit_test(below_the_parsable_part_only_marked_objects_count),
         cmocka_unit_test(a_forwarded_object_counts_only_where_its_copy_is),
         cmocka_unit_test(overlapping_spans_are_refused),

@@ -68,6 +68,7 @@ static void one_generation_forwards_only_bad_colours(void **state)
     assert_int_equal(resolve(&tables, MARKED | SHARED), REMAPPED + BY_YOUNG);
     assert_int_equal(resolve(&tables, MARKED | (SHARED + 8)), REMAPPED + SHARED + 8);
     assert_int_equal(resolve(&tables, MARKED | GIB), REMAPPED + GIB);
+    assert_int_equal(tables.space.uncolour(tables.space.context, MARKED | SHARED), REMAPPED + SHARED);
 
     uint64_t addresses[3];
     assert_int_equal(tables.space.resolve_stack_word(tables.space.context, SHARED, addresses), 0);

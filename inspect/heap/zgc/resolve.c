@@ -73,6 +73,12 @@ static uint64_t resolve_single(const void *context, uint64_t reference)
     return resolver->colours.heap_base + offset;
 }
 
+static uint64_t uncolour_single(const void *context, uint64_t address)
+{
+    const struct resolver *resolver = context;
+    return resolver->colours.heap_base + (address & resolver->colours.offset_mask);
+}
+
 static unsigned resolve_single_word(const void *context, uint64_t word, uint64_t addresses[3])
 {
     const struct resolver *resolver = context;
@@ -180,6 +186,7 @@ struct error *zgc_install_resolver(const struct zgc_colours *colours,
     }
     space->context = resolver;
     space->resolve = colours->generational ? resolve_generational : resolve_single;
+    space->uncolour = colours->generational ? NULL : uncolour_single;
     space->resolve_stack_word = colours->generational ? resolve_generational_word : resolve_single_word;
     return NULL;
 }
