@@ -4,27 +4,17 @@
 #include "symbols/base/text.h"
 
 enum {
-    ROOTS_AT_A_TIME = 256,
-    FEWEST_POOL_TASKS = 256,
-    MOST_POOL_TASKS = 1 << 20,
-    WORDS_AT_A_TIME = 4096,
-    WORDS_BETWEEN_DRAINS = 64,
-    /* Rounds that may put far references off however little they mark, so that a tree can fan out. */
-    FREE_ROUNDS = 40,
-    BITS_SWEPT_PER_OBJECT = 4096, /* what a later round must mark to be worth its sweep */
-    NEAR_BYTES = 1 << 20,
-    SMALL_HEAP_BYTES = 8 << 20,
-    OBJECTS_BETWEEN_DRAINS = 1024,
+    ROOTS_AT_A_TIME = 256
 };
 
 /* Tracers take these seeds from shared counters, and then help each other. */
 struct round {
-    struct trace *trace;
+    const struct trace *trace;
     const struct root *roots;
     size_t root_count;
     const struct address_list *weak; /* may be NULL */
-    bool from_loaders, from_uncollected, from_pending;
-    atomic_size_t next_root, next_span, next_word;
+    bool from_loaders, from_uncollected;
+    atomic_size_t next_root, next_span;
     atomic_bool out_of_memory;
 };
 
@@ -51,38 +41,14 @@ static struct error *marking_create(const struct objects *objects, struct markin
     return bitmap_create(objects->image.bit_count, &result->live);
 }
 
-static void seed_from_pending(struct tracer *tracer, const struct trace *trace, size_t first, size_t end)
-{
-    uint64_t *words = trace->pool.pending.words;
-    const struct image_span *span = image_span_of_bit(&trace->objects->image, first * 64);
-    unsigned taken = 0;
-    /* A bit that is set meanwhile may be missed, but whoever sets it asks for another round. */
-    for (size_t word = first; (word = words_skip_zeros(words, word, end)) < end; word++) {
-        while (word * 64 >= span[1].first_bit)
-            span++;
-        uint64_t bits = __atomic_exchange_n(&words[word], 0, __ATOMIC_RELAXED);
-        bits &= ~__atomic_load_n(&trace->marking->live.words[word], __ATOMIC_RELAXED);
-        for (; bits; bits &= bits - 1)
-            tracer_add(tracer, span_address(span, word * 64 + (uint64_t)__builtin_ctzll(bits)));
-        if (++taken % WORDS_BETWEEN_DRAINS == 0)
-            tracer_drain(tracer);
-    }
-    if (taken)
-        tracer_drain(tracer);
-}
-
-static void seed_from_objects(struct tracer *tracer, struct trace *trace, const struct image_span *span)
+static void seed_from_objects(struct tracer *tracer, const struct trace *trace, const struct image_span *span)
 {
     struct object_scan scan = scan_span(trace->objects, &trace->objects->starts, span);
-    unsigned count = 0;
-    for (struct object object; !trace->pool.stopped && scan_next(&scan, &object);) {
+    for (struct object object; !trace->pool->stopped && scan_next(&scan, &object);)
         if (object.class->kind != CLASS_PRIMITIVE_ARRAY)
             tracer_add_references(tracer, &object);
-        if (++count % OBJECTS_BETWEEN_DRAINS == 0)
-            tracer_drain(tracer);
-    }
     if (!progress_advance(trace->progress, span->end - span->start))
-        trace->pool.stopped = true;
+        trace->pool->stopped = true;
 }
 
 static void seed_from_loaders(struct tracer *tracer, const struct class_table *table)
@@ -96,7 +62,7 @@ static void seed_from_loaders(struct tracer *tracer, const struct class_table *t
 static void run_tracer(void *context, unsigned worker)
 {
     struct round *round = context;
-    struct trace *trace = round->trace;
+    const struct trace *trace = round->trace;
     const struct image *image = &trace->objects->image;
     struct tracer *tracer = tracer_create(trace);
     if (!tracer) {
@@ -107,18 +73,12 @@ static void run_tracer(void *context, unsigned worker)
         seed_from_loaders(tracer, &trace->objects->classes);
     for (size_t i = 0; round->weak && worker == 0 && i < round->weak->count; i++)
         tracer_add(tracer, round->weak->items[i]);
-    for (size_t i; (i = atomic_fetch_add(&round->next_root, ROOTS_AT_A_TIME)) < round->root_count;) {
+    for (size_t i; (i = atomic_fetch_add(&round->next_root, ROOTS_AT_A_TIME)) < round->root_count;)
         for (size_t end = min_u64(i + ROOTS_AT_A_TIME, round->root_count); i < end; i++)
             tracer_add(tracer, round->roots[i].object);
-        tracer_drain(tracer);
-    }
     for (size_t i; round->from_uncollected && (i = round->next_span++) < image->span_count;)
         if (!trace->options->collected[image->spans[i].position])
             seed_from_objects(tracer, trace, &image->spans[i]);
-    size_t words = round->from_pending ? image->bit_count / 64 : 0;
-    for (size_t i;
-         !trace->pool.stopped && (i = atomic_fetch_add(&round->next_word, WORDS_AT_A_TIME)) < words;)
-        seed_from_pending(tracer, trace, i, min_u64(i + WORDS_AT_A_TIME, words));
     tracer_finish(tracer);
 }
 
@@ -130,28 +90,10 @@ static struct tally marked_so_far(const struct trace *trace)
     return total;
 }
 
-/*
- * Marks all that the round's seeds lead to. Once sweeps stop paying, as on a long list in random order,
- * nothing more is put off.
- */
-static struct error *run_rounds(struct round *round, unsigned threads)
+static struct error *run_round(struct round *round, unsigned threads)
 {
-    struct trace *trace = round->trace;
-    const struct image *image = &trace->objects->image;
-    bool sweeps_pay = image->bytes > SMALL_HEAP_BYTES;
-    unsigned rounds = 0;
-    do {
-        uint64_t before = marked_so_far(trace).objects;
-        trace->reach = sweeps_pay ? NEAR_BYTES : MAX_HEAP_BYTES;
-        trace->pool.has_pending = false;
-        parallel_run(threads, run_tracer, round);
-        if (round->out_of_memory || trace->pool.out_of_memory)
-            return error_no_memory();
-        sweeps_pay &= ++rounds < FREE_ROUNDS ||
-                      marked_so_far(trace).objects - before > image->bit_count / BITS_SWEPT_PER_OBJECT;
-        *round = (struct round){.trace = trace, .from_pending = true};
-    } while (trace->pool.has_pending && !trace->pool.stopped);
-    return NULL;
+    parallel_run(threads, run_tracer, round);
+    return round->out_of_memory ? error_no_memory() : NULL;
 }
 
 static struct error *trace_roots(struct trace *trace, const struct roots *roots, unsigned threads)
@@ -161,7 +103,6 @@ static struct error *trace_roots(struct trace *trace, const struct roots *roots,
     while (exact < roots->count && root_is_exact(&roots->items[exact]))
         exact++;
     bool partial = trace->options->collected != NULL;
-    trace->alone = threads == 1;
     /* In the middle of a cycle, weak references may still lead to objects that are gone. */
     trace->doubtful = partial || trace->options->keep_weak;
     struct round first = {trace,
@@ -170,7 +111,7 @@ static struct error *trace_roots(struct trace *trace, const struct roots *roots,
                           .weak = trace->options->keep_weak ? &roots->weak : NULL,
                           .from_loaders = trace->doubtful,
                           .from_uncollected = partial};
-    TRY(run_rounds(&first, threads));
+    TRY(run_round(&first, threads));
     struct tally sure = marked_so_far(trace);
     marking->root_adds_nothing = calloc(roots->count + 1, sizeof *marking->root_adds_nothing);
     if (!marking->root_adds_nothing)
@@ -181,10 +122,10 @@ static struct error *trace_roots(struct trace *trace, const struct roots *roots,
 
     trace->doubtful = true;
     if (exact < roots->count)
-        TRY(run_rounds(&(struct round){.trace = trace,
-                                       .roots = roots->items + exact,
-                                       .root_count = roots->count - exact},
-                       threads));
+        TRY(run_round(&(struct round){.trace = trace,
+                                      .roots = roots->items + exact,
+                                      .root_count = roots->count - exact},
+                      threads));
     marking->total = marked_so_far(trace);
     marking->stack_only =
         (struct tally){marking->total.objects - sure.objects, marking->total.bytes - sure.bytes};
@@ -228,12 +169,11 @@ struct error *mark(const struct objects *objects, const struct roots *roots,
     AUTO_FREE bool *has_nulled_field = NULL;
     TRY(list_nulled_classes(&objects->classes, &options->without, &has_nulled_field));
 
-    struct trace trace = {objects, options, has_nulled_field, result, .progress = crew->progress};
-    size_t pool_limit = min_u64(FEWEST_POOL_TASKS + objects->image.bytes / KIB, MOST_POOL_TASKS);
-    TRY(mark_pool_init(&trace.pool, &objects->image, pool_limit));
+    __attribute__((cleanup(mark_pool_free))) struct mark_pool pool = {0};
+    TRY(mark_pool_init(&pool, &objects->image));
+    struct trace trace = {objects, options, has_nulled_field, result, &pool, .progress = crew->progress};
     progress_begin(crew->progress, "marking", objects->image.bytes);
     AUTO(error) *error = trace_roots(&trace, roots, crew->threads);
-    mark_pool_free(&trace.pool);
     TRY(progress_end(crew->progress));
     if (error)
         return TAKE(error);

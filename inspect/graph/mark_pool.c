@@ -1,23 +1,31 @@
 #include "inspect/graph/mark_pool.h"
 
-#include <string.h>
+enum {
+    SECTORS_WORTH_WAKING = 16
+};
 
-struct error *mark_pool_init(struct mark_pool *pool, const struct image *image, size_t limit)
+struct error *mark_pool_init(struct mark_pool *pool, const struct image *image)
 {
+    size_t count = image->bit_count / SECTOR_BITS + 1;
     *pool = (struct mark_pool){
-        .image = image,
-
-        .limit = limit,
+        .sectors = calloc(count, sizeof *pool->sectors),
+        .sector_count = count,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
+        .queue = calloc(count, sizeof *pool->queue),
     };
-    return bitmap_create(image->bit_count, &pool->pending);
+    if (!pool->sectors || !pool->queue)
+        return error_no_memory();
+    for (size_t i = 0; i < count; i++)
+        pool->sectors[i].first_span = (uint32_t)(image_span_of_bit(image, i * SECTOR_BITS) - image->spans);
+    return bitmap_create(image->bit_count, &pool->referred);
 }
 
 void mark_pool_free(struct mark_pool *pool)
 {
-    vector_free(&pool->tasks);
-    bitmap_free(&pool->pending);
+    free(pool->sectors);
+    free(pool->queue);
+    bitmap_free(&pool->referred);
 }
 
 void mark_pool_join(struct mark_pool *pool)
@@ -27,47 +35,35 @@ void mark_pool_join(struct mark_pool *pool)
     pthread_mutex_unlock(&pool->lock);
 }
 
-/* False for a task that the bitmap cannot stand for. */
-static bool put_off(struct mark_pool *pool, uint64_t task)
+void mark_pool_give(struct mark_pool *pool, const uint32_t *sectors, size_t count, bool is_much)
 {
-    uint64_t address = pool->image->start + (task & ~TASK_IS_FAR);
-    const struct image_span *span =
-        task >> SLICE_SHIFT || task % 8 ? NULL : image_span_at(pool->image, address);
-    if (span && bitmap_claim(&pool->pending, span_bit(span, address)))
-        pool->has_pending = true;
-    return span;
-}
-
-void mark_pool_give(struct mark_pool *pool, const uint64_t *tasks, size_t count)
-{
+    if (count == 0)
+        return;
     pthread_mutex_lock(&pool->lock);
-    for (size_t i = 0; i < count && !pool->out_of_memory; i++)
-        if (pool->tasks.count < pool->limit || !put_off(pool, tasks[i]))
-            pool->out_of_memory = !succeeded(vector_push(&pool->tasks, tasks[i]));
-    if (pool->out_of_memory)
-        pool->stopped = true;
-    pool->hungry = 0;
-    pthread_cond_broadcast(&pool->changed);
+    size_t queued = pool->queued;
+    for (size_t i = 0; i < count; i++)
+        pool->queue[(pool->head + queued++) % pool->sector_count] = sectors[i];
+    atomic_store_explicit(&pool->queued, queued, memory_order_relaxed);
+    if (is_much || queued >= SECTORS_WORTH_WAKING)
+        pthread_cond_broadcast(&pool->changed);
     pthread_mutex_unlock(&pool->lock);
 }
 
-size_t mark_pool_take(struct mark_pool *pool, uint64_t *tasks, size_t most)
+bool mark_pool_take(struct mark_pool *pool, uint32_t *sector)
 {
     pthread_mutex_lock(&pool->lock);
     pool->busy--;
-    while (pool->tasks.count == 0 && pool->busy > 0 && !pool->stopped) {
-        pool->hungry++;
+    while (pool->queued == 0 && pool->busy > 0 && !pool->stopped)
         pthread_cond_wait(&pool->changed, &pool->lock);
-    }
-    size_t count = pool->stopped ? 0 : min_u64(most, (pool->tasks.count + 1) / 2);
-    if (count) {
+    bool found = pool->queued > 0 && !pool->stopped;
+    if (found) {
         pool->busy++;
-        pool->tasks.count -= count;
-        memcpy(tasks, pool->tasks.items + pool->tasks.count, count * sizeof *tasks);
+        *sector = pool->queue[pool->head];
+        pool->head = (pool->head + 1) % pool->sector_count;
+        atomic_store_explicit(&pool->queued, pool->queued - 1, memory_order_relaxed);
     } else {
-        pool->hungry = 0;
         pthread_cond_broadcast(&pool->changed);
     }
     pthread_mutex_unlock(&pool->lock);
-    return count;
+    return found;
 }

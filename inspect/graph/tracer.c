@@ -2,38 +2,32 @@
 
 #include "inspect/objects/class_cache.h"
 
-#include <string.h>
-
 enum {
-    SLICE_LOG = 8, /* arrays longer than this are cut up, so that threads can share them */
-    STACK_TASKS = 1 << 14,
-    /* The most that one step of the hot loop pushes: the slices of an array, and the elements left over. */
-    STEP_TASKS = (1 << SLICE_LOG) + 64,
-    QUEUE_LENGTH = 32,
-    STEPS_BETWEEN_CHECKS = 2048,
+    OUTGOING_BATCH = 256,
+    MOST_SLOTS = 64, /* of an instance that the hot loop scans, and of one step through an array */
+    OUTGOING_ROOM = OUTGOING_BATCH + MOST_SLOTS,
+    PREFETCH_DISTANCE = 16,
+    LONGEST_HEADER_BYTES = 24,
+    OBJECTS_WORTH_WAKING = 256,
     PROGRESS_BYTES = 4 << 20,
 };
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 struct tracer {
-    struct trace *trace;
+    const struct trace *trace;
     struct class_cache *cache;
     struct tally *by_span;
     uint64_t broken_references, unreported_bytes;
-    size_t depth;
-    uint64_t stack[STACK_TASKS + STEP_TASKS];
+
+    size_t outgoing_count, claimed_count;
+    uint64_t outgoing[OUTGOING_ROOM];    /* addresses that the pool has yet to hear of */
+    uint32_t claimed[OUTGOING_ROOM + 1]; /* sectors that have yet to be queued */
+    /* Marked objects, in words from the window's start. Each enters once, so this never overflows. */
+    uint32_t found[SECTOR_BITS + PREFETCH_DISTANCE + 1];
 };
 
-/* An object whose header and mark bit are on their way into the processor's cache. */
-struct queued {
-    const struct image_span *span; /* NULL for one that is put off: `offset` is then its bit */
-    uint64_t offset;
-};
-
-struct tracer *tracer_create(struct trace *trace)
+struct tracer *tracer_create(const struct trace *trace)
 {
-    AUTO_FREE struct tracer *tracer = malloc(sizeof *tracer);
+    AUTO_FREE struct tracer *tracer = calloc(1, sizeof *tracer);
     AUTO_FREE struct tally *by_span = calloc(trace->objects->image.span_count + 1, sizeof *by_span);
     AUTO(class_cache) *cache = class_cache_create(trace->objects, trace->marking->by_class);
     if (!tracer || !by_span || !cache)
@@ -41,55 +35,73 @@ struct tracer *tracer_create(struct trace *trace)
     tracer->trace = trace;
     tracer->cache = TAKE(cache);
     tracer->by_span = TAKE(by_span);
-    tracer->broken_references = tracer->unreported_bytes = tracer->depth = 0;
-    mark_pool_join(&trace->pool);
+    mark_pool_join(trace->pool);
     return TAKE(tracer);
 }
 
-/* The oldest tasks are the likeliest to lead far. */
-static void give_half(struct tracer *tracer)
+static void report_progress(struct tracer *tracer, uint64_t bytes)
 {
-    size_t half = tracer->depth / 2;
-    mark_pool_give(&tracer->trace->pool, tracer->stack, half);
-    tracer->depth -= half;
-    memmove(tracer->stack, tracer->stack + half, tracer->depth * sizeof *tracer->stack);
+    tracer->unreported_bytes += bytes;
+    if (tracer->unreported_bytes < PROGRESS_BYTES)
+        return;
+    if (!progress_advance(tracer->trace->progress, tracer->unreported_bytes))
+        tracer->trace->pool->stopped = true;
+    tracer->unreported_bytes = 0;
+}
+
+/* In two passes, so that the waits for the bitmap overlap. */
+static void send_outgoing(struct tracer *tracer)
+{
+    const struct image image = tracer->trace->objects->image;
+    const bool *collected = tracer->trace->options->collected;
+    struct mark_pool *pool = tracer->trace->pool;
+    uint64_t *bits = tracer->outgoing;
+    size_t count = 0;
+    for (size_t i = 0, end = tracer->outgoing_count; i < end; i++) {
+        uint64_t address = tracer->outgoing[i];
+        const struct image_span *span = image_span_at(&image, address);
+        if (!span || address % 8) {
+            tracer->broken_references++;
+        } else if (!collected || collected[span->position]) {
+            bits[count] = span_bit(span, address);
+            __builtin_prefetch(&pool->referred.words[bits[count++] / 64], 1);
+            /* So few are links of a chain, and will be wanted next. */
+            if (end <= PREFETCH_DISTANCE)
+                __builtin_prefetch(span_bytes(span, address) + 8);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        if (mark_pool_refer(pool, bits[i]))
+            tracer->claimed[tracer->claimed_count++] = (uint32_t)(bits[i] / SECTOR_BITS);
+    tracer->outgoing_count = 0;
+}
+
+static void queue_claimed(struct tracer *tracer, bool is_much)
+{
+    mark_pool_give(tracer->trace->pool, tracer->claimed, tracer->claimed_count, is_much);
+    tracer->claimed_count = 0;
+}
+
+static void send_batch(struct tracer *tracer)
+{
+    send_outgoing(tracer);
+    queue_claimed(tracer, true);
 }
 
 void tracer_add(struct tracer *tracer, uint64_t address)
 {
-    const struct image *image = &tracer->trace->objects->image;
-    if (address - image->start >= image->length) {
-        tracer->broken_references++;
-        return;
-    }
-    if (tracer->depth >= STACK_TASKS)
-        give_half(tracer);
-    tracer->stack[tracer->depth++] = address - image->start;
-}
-
-static bool is_collected(const struct trace *trace, const struct image_span *span)
-{
-    return !trace->options->collected || trace->options->collected[span->position];
+    tracer->outgoing[tracer->outgoing_count++] = address;
+    if (tracer->outgoing_count >= OUTGOING_BATCH)
+        send_batch(tracer);
 }
 
 void tracer_add_references(struct tracer *tracer, const struct object *object)
 {
     const struct trace *trace = tracer->trace;
     struct reference_cursor cursor = references_of(trace->objects, object);
-    for (struct reference reference; reference_next(&cursor, &reference);) {
-        const struct image_span *span = image_span_at(&trace->objects->image, reference.target);
-        if (span && is_collected(trace, span) &&
-            mark_follows(trace->objects, trace->options, object, &reference))
+    for (struct reference reference; reference_next(&cursor, &reference);)
+        if (mark_follows(trace->objects, trace->options, object, &reference))
             tracer_add(tracer, reference.target);
-    }
-}
-
-static ALWAYS_INLINE bool claim(const struct bitmap *bitmap, uint64_t bit, bool alone)
-{
-    if (!alone)
-        return bitmap_claim(bitmap, bit);
-    bitmap_set(bitmap, bit);
-    return true;
 }
 
 /* The first object of a class that the cache sees brings the class's loader with it. */
@@ -97,7 +109,7 @@ static struct cached_class *load_class(struct tracer *tracer, const struct objec
 {
     const struct trace *trace = tracer->trace;
     struct cached_class *entry = class_cache_load(tracer->cache, object);
-    if (entry->tally.objects)
+    if (entry->objects)
         return entry;
     if (trace->has_nulled_field &&
         trace->has_nulled_field[class_index(&trace->objects->classes, object->class)])
@@ -107,256 +119,244 @@ static struct cached_class *load_class(struct tracer *tracer, const struct objec
     return entry;
 }
 
-/* For any object that the hot loop does not understand. An array is left to it, once its class is cached. */
-static struct cached_class *visit_slowly(struct tracer *tracer, struct queued item, uint64_t *size)
+/* For any object that the hot loop does not understand. Slots and elements are left to it. NULL if damaged.
+ */
+static struct cached_class *visit_slowly(struct tracer *tracer, const struct image_span *span,
+                                         uint64_t address, uint64_t *size)
 {
-    const struct trace *trace = tracer->trace;
     struct object object;
-    if (!object_in_span(trace->objects, item.span, item.span->start + item.offset, &object)) {
-        tracer->broken_references++;
-        return NULL;
-    }
-    if (!claim(&trace->marking->live, object_bit(&object), trace->alone))
+    if (!object_in_span(tracer->trace->objects, span, address, &object))
         return NULL;
     struct cached_class *entry = load_class(tracer, &object);
+    if (entry->shape == SHAPE_OTHER)
+        tracer_add_references(tracer, &object);
     *size = object.size;
-    if (entry->shape == SHAPE_OTHER) {
-        struct reference_cursor cursor = references_of(trace->objects, &object);
-        for (struct reference reference; reference_next(&cursor, &reference);)
-            if (mark_follows(trace->objects, trace->options, &object, &reference))
-                tracer_add(tracer, reference.target);
-    }
     return entry;
 }
 
-/* What the hot loop keeps in registers. `narrow` and `plain` are constants in each of its copies. */
-struct loop {
-    struct tracer *tracer;
-    const struct objects *objects;
-    struct image image;
-    struct object_format format;
-    struct bitmap live, pending;
-    uint64_t reach;
-    uint64_t near_from;            /* the lowest address within reach of the object being scanned */
-    const struct image_span *span; /* of the last task that was not put off */
-    uint64_t *top;
-    bool narrow; /* references are compressed */
-    bool plain;  /* no colours, forwarding, rounding up, doubts or regions left out */
+/* The part of one span that lies in one sector. */
+struct window {
+    const struct image_span *span;
+    uint64_t first_bit;
+    size_t found; /* how many objects the tracer's list starts with */
 };
 
-static ALWAYS_INLINE void push_slot(struct loop *loop, const uint8_t *slot)
+/* What the hot loop keeps in registers. `narrow`, `plain` and the header are constants in each of its copies.
+ */
+struct loop {
+    struct tracer *tracer;
+    struct object_format format;
+    uint64_t start, words; /* of the window */
+    uint64_t *marks;       /* likewise */
+    uint32_t *found_end;
+    uint64_t *outgoing_end;
+    bool narrow; /* references are compressed */
+    bool plain;  /* no colours, forwarding, rounding up or doubts */
+};
+
+static ALWAYS_INLINE void follow_slot(struct loop *loop, const uint8_t *slot)
 {
     uint64_t raw = loop->narrow ? load_u32(slot) : load_u64(slot);
     uint64_t address =
         loop->narrow ? loop->format.reference_base + (raw << loop->format.reference_shift) : raw;
-    if (!loop->plain) {
-        address = raw ? objects_resolve(loop->objects, address) : 0;
-        raw = address;
+    if (!loop->plain)
+        raw = address = raw ? objects_resolve(loop->tracer->trace->objects, address) : 0;
+    /* Rotated, so that a misaligned address falls outside. */
+    uint64_t distance = address - loop->start, word = distance >> 3 | distance << 61;
+    /* Both lists are written either way and grow by a condition: a branch would often be mispredicted. */
+    if (word < loop->words) {
+        uint64_t marks = loop->marks[word / 64], with_this = marks | (uint64_t)1 << (word % 64);
+        loop->marks[word / 64] = with_this;
+        *loop->found_end = (uint32_t)word;
+        loop->found_end += with_this != marks;
+    } else {
+        *loop->outgoing_end = address;
+        loop->outgoing_end += raw != 0;
     }
-    /* Written either way, and kept only if it is not null: that branch would often be mispredicted. */
-    *loop->top = min_u64(address - loop->image.start, loop->image.length) |
-                 (address - loop->near_from > 2 * loop->reach ? TASK_IS_FAR : 0);
-    loop->top += raw != 0;
 }
 
-/* Last first, so that they come off the stack in the order in which they were probably allocated. */
-static ALWAYS_INLINE void push_elements(struct loop *loop, const uint8_t *first, uint64_t count)
-{
-    while (count--)
-        push_slot(loop, first + count * (loop->narrow ? 4 : 8));
-}
-
-static ALWAYS_INLINE void push_array(struct loop *loop, struct queued item, const struct cached_class *entry)
-{
-    uint64_t length = load_u32(item.span->bytes + item.offset + loop->format.array_length_offset);
-    uint64_t offset = item.offset + entry->class->base_bytes;
-    while (length >> SLICE_LOG) {
-        uint64_t log = floor_log2(length);
-        *loop->top++ = log << SLICE_SHIFT | (item.span->start + offset - loop->image.start);
-        offset += (loop->narrow ? (uint64_t)4 : 8) << log;
-        length -= (uint64_t)1 << log;
-    }
-    push_elements(loop, item.span->bytes + offset, length);
-}
-
-static ALWAYS_INLINE void push_slice(struct loop *loop, uint64_t task)
-{
-    uint64_t distance = task & (((uint64_t)1 << SLICE_SHIFT) - 1);
-    for (uint64_t log = task >> SLICE_SHIFT; log-- > SLICE_LOG;)
-        *loop->top++ = log << SLICE_SHIFT | (distance + ((loop->narrow ? (uint64_t)4 : 8) << log));
-    uint64_t address = loop->image.start + distance;
-    loop->near_from = address - loop->reach;
-    push_elements(loop, span_bytes(image_span_at(&loop->image, address), address), 1 << SLICE_LOG);
-}
-
-/* False if the object is marked already, or not to be. */
-static ALWAYS_INLINE bool is_wanted(const struct loop *loop, struct queued item, uint64_t bit)
-{
-    const struct trace *trace = loop->tracer->trace;
-    if (bitmap_test(&loop->live, bit))
-        return false;
-    return loop->plain ||
-           (is_collected(trace, item.span) &&
-            (!trace->doubtful || !loop->objects->starts.words || bitmap_test(&loop->objects->starts, bit)));
-}
-
-/* Returns the bytes that it marked. */
-static ALWAYS_INLINE uint64_t visit(struct loop *loop, struct queued item)
+/* Leaves room for MOST_SLOTS more outgoing references. */
+static ALWAYS_INLINE void make_room(struct loop *loop)
 {
     struct tracer *tracer = loop->tracer;
-    uint64_t bit = item.span->first_bit + item.offset / 8;
-    if (!is_wanted(loop, item, bit))
-        return 0;
-    const uint8_t *bytes = item.span->bytes + item.offset;
-    uint64_t room = item.span->end - item.span->start - item.offset, size = UNKNOWN;
+    if (__builtin_expect(loop->outgoing_end < tracer->outgoing + OUTGOING_BATCH, 1))
+        return;
+    tracer->outgoing_count = (size_t)(loop->outgoing_end - tracer->outgoing);
+    send_batch(tracer);
+    loop->outgoing_end = tracer->outgoing;
+}
+
+static ALWAYS_INLINE void follow_elements(struct loop *loop, const uint8_t *slot, uint64_t count)
+{
+    while (count) {
+        uint64_t step = min_u64(count, MOST_SLOTS);
+        for (count -= step; step; step--, slot += loop->narrow ? 4 : 8)
+            follow_slot(loop, slot);
+        make_room(loop);
+    }
+}
+
+/* Follows the references of the object at `bytes`, and gives its size, or 0 if there is no object. */
+static ALWAYS_INLINE uint64_t visit(struct loop *loop, const struct image_span *span, const uint8_t *bytes,
+                                    uint64_t room)
+{
+    struct tracer *tracer = loop->tracer;
     struct cached_class *entry = NULL;
-    if (__builtin_expect(room >= 24, 1)) {
+    uint64_t size = UNKNOWN;
+    if (__builtin_expect(room >= LONGEST_HEADER_BYTES, 1)) {
         uint64_t key = header_class_key(&loop->format, bytes);
         entry = class_cache_entry(tracer->cache, key);
-        uint64_t length = load_u32(bytes + loop->format.array_length_offset);
-        if (entry->key == key && entry->shape != SHAPE_OTHER)
-            size = cached_object_bytes(entry, length, -(uint64_t)loop->format.alignment);
+        if (__builtin_expect(entry->key == key && entry->shape != SHAPE_OTHER, 1))
+            size = cached_object_bytes(entry, load_u32(bytes + loop->format.array_length_offset),
+                                       -(uint64_t)loop->format.alignment);
     }
     if (__builtin_expect(size > room, 0)) {
         uint64_t found_size = 0;
-        tracer->depth = (size_t)(loop->top - tracer->stack);
-        entry = visit_slowly(tracer, item, &found_size);
-        loop->top = tracer->stack + tracer->depth;
+        tracer->outgoing_count = (size_t)(loop->outgoing_end - tracer->outgoing);
+        entry = visit_slowly(tracer, span, span->end - room, &found_size);
+        loop->outgoing_end = tracer->outgoing + tracer->outgoing_count;
         size = found_size;
         if (!entry)
             return 0;
-    } else if (!claim(&loop->live, bit, tracer->trace->alone)) {
-        return 0;
     }
-
-    tally_add(&entry->tally, (struct tally){1, size});
-    uint64_t footprint = loop->plain ? size : footprint_in_span(loop->objects, item.span, size);
-    tally_add(&tracer->by_span[item.span - loop->image.spans], (struct tally){1, footprint});
-    loop->near_from = item.span->start + item.offset - loop->reach;
-    if (entry->shape == SHAPE_ELEMENTS)
-        push_array(loop, item, entry);
-    else if (entry->shape == SHAPE_SLOTS)
+    cached_class_count(entry, size);
+    if (entry->shape == SHAPE_SLOTS) {
         for (uint64_t slots = entry->slots; slots; slots &= slots - 1)
-            push_slot(loop, bytes + (uint64_t)__builtin_ctzll(slots) * (loop->narrow ? 4 : 8));
+            follow_slot(loop, bytes + (uint64_t)__builtin_ctzll(slots) * (loop->narrow ? 4 : 8));
+        make_room(loop);
+    } else if (entry->shape == SHAPE_ELEMENTS) {
+        follow_elements(loop, bytes + entry->class->base_bytes,
+                        load_u32(bytes + loop->format.array_length_offset));
+    }
     return size;
 }
 
-/* Shares work and reports progress. Drops all work if the marking is to stop. */
-static void check_in(struct tracer *tracer, uint64_t bytes)
+/* Takes back the marks of the first `count` in the list, where no objects were. */
+static void unmark(struct tracer *tracer, const struct window *window, size_t count)
 {
-    struct mark_pool *pool = &tracer->trace->pool;
-    tracer->unreported_bytes += bytes;
-    if (tracer->unreported_bytes >= PROGRESS_BYTES) {
-        if (!progress_advance(tracer->trace->progress, tracer->unreported_bytes))
-            pool->stopped = true;
-        tracer->unreported_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        bitmap_clear(&tracer->trace->marking->live, window->first_bit + tracer->found[i]);
+        bitmap_clear(&tracer->trace->pool->referred, window->first_bit + tracer->found[i]);
     }
-    if (pool->stopped)
-        tracer->depth = 0;
-    if (tracer->depth >= STACK_TASKS || (pool->hungry && tracer->depth > 1))
-        give_half(tracer);
+    tracer->broken_references += count;
 }
 
-/* Starts the fetches for the task on top of the stack. False if it stands for no object. */
-static ALWAYS_INLINE bool pop(struct loop *loop, struct queued *item)
-{
-    uint64_t task = *--loop->top, address = loop->image.start + (task & ~TASK_IS_FAR);
-    if (__builtin_expect(task >> SLICE_SHIFT, 0)) {
-        push_slice(loop, task);
-        return false;
-    }
-    bool is_far = task & TASK_IS_FAR;
-    const struct image_span *span = loop->span;
-    if (is_far || address < span->start || address >= span->end)
-        span = image_span_at(&loop->image, address);
-    if (__builtin_expect(!span || address % 8, 0)) {
-        loop->tracer->broken_references++;
-        return false;
-    }
-    uint64_t bit = span_bit(span, address);
-    if (is_far) {
-        __builtin_prefetch(&loop->pending.words[bit / 64], 1);
-        *item = (struct queued){NULL, bit};
-    } else {
-        __builtin_prefetch(span_bytes(span, address) + 8);
-        __builtin_prefetch(&loop->live.words[bit / 64]);
-        *item = (struct queued){span, address - span->start};
-        loop->span = span;
-    }
-    return true;
-}
-
-/*
- * Tasks pass from the stack through a short queue, and are prefetched as they enter it. The mark bit is
- * tested only as they leave, so that the wait for the bitmap is hidden too.
- */
-static ALWAYS_INLINE void drain(struct tracer *tracer, bool narrow, bool plain)
-{
-    struct trace *trace = tracer->trace;
-    const struct objects *objects = trace->objects;
-    struct loop loop = {
-        .tracer = tracer,
-        .objects = objects,
-        .image = objects->image,
-        .format = objects->format,
-        .live = trace->marking->live,
-        .pending = trace->pool.pending,
-        .reach = trace->reach,
-        .span = objects->image.spans,
-        .top = tracer->stack + tracer->depth,
-        .narrow = narrow,
-        .plain = plain,
-    };
-    struct queued queue[QUEUE_LENGTH] = {0};
-    unsigned head = 0, tail = 0, steps = 0;
-    uint64_t bytes = 0;
-    bool put_off = false;
-    while (loop.top > tracer->stack || head != tail) {
-        if (__builtin_expect(++steps % STEPS_BETWEEN_CHECKS == 0 || loop.top >= tracer->stack + STACK_TASKS,
-                             0)) {
-            tracer->depth = (size_t)(loop.top - tracer->stack);
-            check_in(tracer, bytes);
-            loop.top = tracer->stack + tracer->depth;
-            bytes = 0;
-        }
-        if (loop.top > tracer->stack)
-            tail += pop(&loop, &queue[tail % QUEUE_LENGTH]);
-        if (head == tail || (tail - head < QUEUE_LENGTH && loop.top > tracer->stack))
-            continue;
-        struct queued item = queue[head++ % QUEUE_LENGTH];
-        if (item.span)
-            bytes += visit(&loop, item);
-        else
-            put_off |= claim(&loop.pending, item.offset, trace->alone);
-    }
-    if (put_off && !trace->pool.has_pending)
-        trace->pool.has_pending = true;
-    tracer->depth = 0;
-    check_in(tracer, bytes);
-}
-
-void tracer_drain(struct tracer *tracer)
+/* Breadth first: the objects of one level do not wait for each other, and tend to be of one class. */
+static ALWAYS_INLINE struct tally scan(struct tracer *tracer, const struct window *window,
+                                       enum header_form header, bool narrow, bool plain)
 {
     const struct trace *trace = tracer->trace;
     const struct objects *objects = trace->objects;
+    const struct image_span *span = window->span;
+    const uint64_t start = span_address(span, window->first_bit), room = span->end - start;
+    const uint8_t *bytes = span_bytes(span, start);
+    const bool checks_starts = !plain && trace->doubtful && objects->starts.words;
+    struct loop loop = {
+        .tracer = tracer,
+        .format = objects->format,
+        .start = start,
+        .words = min_u64(room / 8, SECTOR_BITS - window->first_bit % SECTOR_BITS),
+        .marks = trace->marking->live.words + window->first_bit / 64,
+        .found_end = tracer->found + window->found,
+        .outgoing_end = tracer->outgoing + tracer->outgoing_count,
+        .narrow = narrow,
+        .plain = plain,
+    };
+    loop.format.header = header;
+    uint64_t marked_bytes = 0;
+    size_t refused = 0;
+    for (const uint32_t *next = tracer->found; next < loop.found_end; next++) {
+        __builtin_prefetch(bytes + 8 * (uint64_t)next[PREFETCH_DISTANCE] + 8);
+        uint64_t word = *next, size = 0;
+        if (!checks_starts || bitmap_test(&objects->starts, window->first_bit + word))
+            size = visit(&loop, span, bytes + 8 * word, room - 8 * word);
+        if (__builtin_expect(size, 1))
+            marked_bytes += plain ? size : footprint_in_span(objects, span, size);
+        else
+            tracer->found[refused++] = (uint32_t)word;
+    }
+    tracer->outgoing_count = (size_t)(loop.outgoing_end - tracer->outgoing);
+    unmark(tracer, window, refused);
+    return (struct tally){(uint64_t)(loop.found_end - tracer->found) - refused, marked_bytes};
+}
+
+__attribute__((noinline)) static struct tally scan_window(struct tracer *tracer, const struct window *window)
+{
+    const struct objects *objects = tracer->trace->objects;
     /* Only heaps that cannot be walked have spans with an alignment of their own. */
     bool plain = !objects->indirect && !objects->space.min_object_bytes && !objects->space.not_walkable &&
-                 !trace->doubtful && !trace->options->collected;
+                 !tracer->trace->doubtful;
     bool narrow = objects->format.reference_bytes == 4;
-    if (plain && narrow)
-        drain(tracer, true, true);
-    else if (plain)
-        drain(tracer, false, true);
-    else
-        drain(tracer, narrow, false);
+    enum header_form header = objects->format.header;
+    if (plain && narrow && header == HEADER_NARROW_CLASS)
+        return scan(tracer, window, HEADER_NARROW_CLASS, true, true);
+    if (plain)
+        return narrow ? scan(tracer, window, header, true, true) : scan(tracer, window, header, false, true);
+    return scan(tracer, window, header, narrow, false);
+}
+
+/* Marks and lists what other sectors have referred to in one block. */
+static void take_block(struct tracer *tracer, struct window *window, uint64_t first_bit)
+{
+    const uint64_t *referred = tracer->trace->pool->referred.words + first_bit / 64;
+    uint64_t *marks = tracer->trace->marking->live.words + first_bit / 64;
+    uint32_t *found = tracer->found + window->found, word = (uint32_t)(first_bit - window->first_bit);
+    for (unsigned i = 0; i < BLOCK_BITS / 64; i++, word += 64) {
+        uint64_t fresh = __atomic_load_n(&referred[i], __ATOMIC_SEQ_CST) & ~marks[i];
+        marks[i] |= fresh;
+        for (; fresh; fresh &= fresh - 1)
+            *found++ = word + (uint32_t)__builtin_ctzll(fresh);
+    }
+    window->found = (size_t)(found - tracer->found);
+}
+
+/* Gives the number of objects that it marked. */
+static uint64_t mark_sector(struct tracer *tracer, uint32_t number)
+{
+    const struct image *image = &tracer->trace->objects->image;
+    struct sector *sector = &tracer->trace->pool->sectors[number];
+    const struct image_span *span = &image->spans[sector->first_span];
+    uint64_t first_bit = (uint64_t)number * SECTOR_BITS, objects = 0;
+    for (uint64_t blocks = atomic_exchange(&sector->new_blocks, 0); blocks; span++) {
+        struct window window = {span, max_u64(first_bit, span->first_bit), 0};
+        for (; blocks; blocks &= blocks - 1) {
+            uint64_t block_bit = first_bit + BLOCK_BITS * (uint64_t)__builtin_ctzll(blocks);
+            if (block_bit >= span[1].first_bit)
+                break;
+            take_block(tracer, &window, block_bit);
+        }
+        if (window.found == 0)
+            continue;
+        struct tally marked = scan_window(tracer, &window);
+        tally_add(&tracer->by_span[span - image->spans], marked);
+        report_progress(tracer, marked.bytes);
+        objects += marked.objects;
+    }
+    send_outgoing(tracer);
+    if (sector_release(sector))
+        tracer->claimed[tracer->claimed_count++] = number;
+    return objects;
+}
+
+static bool next_sector(struct tracer *tracer, bool is_much, uint32_t *number)
+{
+    struct mark_pool *pool = tracer->trace->pool;
+    /* A chain leads to one sector at a time, which then need not pass through the queue. */
+    if (tracer->claimed_count == 1 && pool->queued == 0 && !pool->stopped) {
+        *number = tracer->claimed[--tracer->claimed_count];
+        return true;
+    }
+    queue_claimed(tracer, is_much);
+    return mark_pool_take(pool, number);
 }
 
 void tracer_finish(struct tracer *tracer)
 {
-    struct trace *trace = tracer->trace;
-    do
-        tracer_drain(tracer);
-    while ((tracer->depth = mark_pool_take(&trace->pool, tracer->stack, STACK_TASKS / 2)));
+    const struct trace *trace = tracer->trace;
+    send_batch(tracer);
+    uint32_t number = 0;
+    for (bool is_much = true; next_sector(tracer, is_much, &number);)
+        is_much = mark_sector(tracer, number) >= OBJECTS_WORTH_WAKING;
 
     const struct image *image = &trace->objects->image;
     for (size_t i = 0; i < image->span_count; i++)

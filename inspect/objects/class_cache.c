@@ -17,8 +17,9 @@ struct class_cache *class_cache_create(const struct objects *objects, struct tal
 
 static void flush(const struct class_cache *cache, const struct cached_class *entry)
 {
-    if (cache->by_class && entry->tally.objects)
-        tally_add_shared(&cache->by_class[class_index(&cache->objects->classes, entry->class)], entry->tally);
+    if (cache->by_class && entry->objects)
+        tally_add_shared(&cache->by_class[class_index(&cache->objects->classes, entry->class)],
+                         (struct tally){entry->objects, entry->bytes});
 }
 
 void class_cache_destroy(struct class_cache *cache)

@@ -14,10 +14,11 @@ enum class_shape {
 
 struct cached_class {
     uint64_t key;
-    uint64_t
-        base_bytes; /* with the alignment less one added; too large for any heap if it is a special size */
+    uint64_t objects; /* apart from `bytes`, or the compiler adds both with slower vector instructions */
+    /* With the alignment less one added. Too large for any heap if it is a special size. */
+    uint64_t base_bytes;
     uint64_t element_bytes; /* 0 for an instance */
-    struct tally tally;
+    uint64_t bytes;
     uint64_t slots; /* a bit for each reference-sized slot of an instance */
     const struct java_class *class;
     enum class_shape shape;
@@ -53,6 +54,12 @@ static inline uint64_t cached_object_bytes(const struct cached_class *entry, uin
                                            uint64_t alignment_mask)
 {
     return (entry->base_bytes + length * entry->element_bytes) & alignment_mask;
+}
+
+static inline void cached_class_count(struct cached_class *entry, uint64_t size)
+{
+    entry->objects++;
+    entry->bytes += size;
 }
 
 /* From any thread. */

@@ -62,7 +62,7 @@ static uint64_t lane_limit(const struct lane *lane)
 
 static void visit(const struct walker *walker, const struct object *object)
 {
-    tally_add(&class_cache_load(walker->cache, object)->tally, (struct tally){1, object->size});
+    cached_class_count(class_cache_load(walker->cache, object), object->size);
     if (walker->walk->request->starts)
         bitmap_set(walker->walk->request->starts, object_bit(object));
 }
@@ -166,7 +166,7 @@ static uint64_t visit_marked(const struct walker *walker, const struct image_spa
                 uint64_t size = cached_object_bytes(entry, load_u32(bytes + format.array_length_offset),
                                                     -(uint64_t)format.alignment);
                 if (__builtin_expect(entry->key == key && size <= length - offset, 1)) {
-                    tally_add(&entry->tally, (struct tally){1, size});
+                    cached_class_count(entry, size);
                     covered = offset + size;
                     continue;
                 }
@@ -255,9 +255,8 @@ static bool stride_of(const struct walker *walker, const struct lane *lane, stru
 }
 
 /* Steps `count` lanes in turns until one of them meets anything unusual, and says which. */
-static inline __attribute__((always_inline)) unsigned stride_lanes(const struct walker *walker,
-                                                                   struct stride *strides, unsigned count,
-                                                                   enum header_form header, uint64_t *starts)
+static ALWAYS_INLINE unsigned stride_lanes(const struct walker *walker, struct stride *strides,
+                                           unsigned count, enum header_form header, uint64_t *starts)
 {
     struct object_format format = walker->objects->format;
     format.header = header;
@@ -282,8 +281,7 @@ static inline __attribute__((always_inline)) unsigned stride_lanes(const struct 
                     strides[j].at = at[j];
                 return i;
             }
-            entry->tally.objects++;
-            entry->tally.bytes += size;
+            cached_class_count(entry, size);
             if (starts) {
                 uint64_t bit = ((uintptr_t)at[i] - strides[i].bit_origin) / 8;
                 starts[bit / 64] |= (uint64_t)1 << (bit % 64);
@@ -295,10 +293,8 @@ static inline __attribute__((always_inline)) unsigned stride_lanes(const struct 
 }
 
 /* The compiler makes a loop of its own for each combination. */
-static inline __attribute__((always_inline)) unsigned stride_with_header(const struct walker *walker,
-                                                                         struct stride *strides,
-                                                                         unsigned count,
-                                                                         enum header_form header)
+static ALWAYS_INLINE unsigned stride_with_header(const struct walker *walker, struct stride *strides,
+                                                 unsigned count, enum header_form header)
 {
     const struct bitmap *starts = walker->walk->request->starts;
     if (count < LANES)

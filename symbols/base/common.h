@@ -18,6 +18,8 @@
 #define ARRAY_EACH(item, array) \
     for (__typeof__ (&(array)[0])(item) = (array); (item) < (array) + COUNT_OF(array); (item)++)
 
+/* For a loop that is compiled once for each combination of some constant arguments. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
 
