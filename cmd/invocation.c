@@ -139,7 +139,7 @@ static struct error *settle_limits(struct invocation *invocation)
     TRY(option_count(invocation, "threads", &threads));
     if (threads < 1 || threads > MAX_WORKERS)
         return error_new(ERROR_USAGE, "--threads takes a number from 1 to %d", MAX_WORKERS);
-    invocation->threads = (unsigned)threads;
+    invocation->threads = invocation->target.threads = (unsigned)threads;
     TRY(option_size(invocation, "memory-limit", &invocation->memory_limit));
     if (option_given(invocation, "memory-limit") && invocation->memory_limit == 0)
         return error_new(ERROR_USAGE, "--memory-limit must be more than 0");

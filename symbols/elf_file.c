@@ -23,6 +23,7 @@ struct elf_file {
     Elf *elf;
     bool has_symtab;
     struct symbol_section symbols;
+    uint32_t *data_symbols; /* the positions of those that are indexed: a small part of all */
     struct name_index index;
 };
 
@@ -176,9 +177,8 @@ static Elf64_Sym symbol_entry(const struct symbol_section *section, size_t posit
     return entry;
 }
 
-static const char *data_symbol_name(const void *context, size_t position)
+static const char *data_symbol_name(const struct symbol_section *section, size_t position)
 {
-    const struct symbol_section *section = context;
     Elf64_Sym entry = symbol_entry(section, position);
     if (ELF64_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_shndx == SHN_UNDEF ||
         entry.st_name >= section->strings_size)
@@ -186,15 +186,33 @@ static const char *data_symbol_name(const void *context, size_t position)
     return section->strings + entry.st_name;
 }
 
+static const char *indexed_name(const void *context, size_t position)
+{
+    const struct elf_file *file = context;
+    return data_symbol_name(&file->symbols, file->data_symbols[position]);
+}
+
+static struct error *index_data_symbols(struct elf_file *file)
+{
+    size_t count = 0, total = min_u64(file->symbols.count, UINT32_MAX);
+    file->data_symbols = ARENA_NEW(file->arena, uint32_t, total + 1);
+    if (!file->data_symbols)
+        return error_no_memory();
+    for (size_t i = 0; i < total; i++) {
+        file->data_symbols[count] = (uint32_t)i;
+        count += data_symbol_name(&file->symbols, i) != NULL;
+    }
+    return name_index_build(&file->index, file->arena, count, indexed_name, file);
+}
+
 bool elf_file_find_symbol(struct elf_file *file, const char *name, struct symbol *symbol)
 {
-    if (!file->index.slots && !succeeded(name_index_build(&file->index, file->arena, file->symbols.count,
-                                                          data_symbol_name, &file->symbols)))
+    if (!file->index.slots && !succeeded(index_data_symbols(file)))
         return false;
     size_t position = 0;
     if (!name_index_find(&file->index, name, &position))
         return false;
-    Elf64_Sym entry = symbol_entry(&file->symbols, position);
+    Elf64_Sym entry = symbol_entry(&file->symbols, file->data_symbols[position]);
     *symbol = (struct symbol){entry.st_value, entry.st_size};
     return true;
 }

@@ -76,7 +76,7 @@ const uint8_t *card_window_view(struct card_window *window, size_t position, uin
     if ((ahead > end && fill(window, first, ahead)) || fill(window, first, end))
         return window->view;
     uint8_t probe;
-    bool starts_well = target_read(window->target, window->bytes + first, &probe, 1);
+    bool starts_well = target_read_bulk(window->target, window->bytes + first, &probe, 1);
     window->fault = window->bytes + (starts_well ? end - 1 : first);
     return NULL;
 }

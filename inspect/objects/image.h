@@ -18,7 +18,7 @@ struct image_span {
     uint32_t position;  /* of its (first) region in the heap's array */
     uint32_t alignment; /* of its objects */
     uint64_t parsable_from;
-    uint64_t *jvm_marks; /* a bit for each 8 bytes below `parsable_from`; NULL if not known */
+    const uint64_t *jvm_marks; /* a bit for each 8 bytes below `parsable_from`; NULL if not known */
 };
 
 struct image {

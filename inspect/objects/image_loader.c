@@ -160,8 +160,8 @@ static void map_span(struct target *target, struct image_span *span)
     span->end = align_down(at, 8);
 }
 
-/* Makes a copy of the JVM's marks with one bit for each 8 bytes, whatever its own scale. */
-static struct error *copy_jvm_marks(struct objects *objects, struct image_span *span)
+/* Gives a span the JVM's marks with one bit for each 8 bytes: the core's own bytes if they will do. */
+static struct error *load_jvm_marks(struct objects *objects, struct image_span *span)
 {
     const struct jvm_mark_bitmap *bitmap = &objects->space.bitmap;
     span->parsable_from = align_down(min_u64(span->parsable_from, span->end), 8);
@@ -170,8 +170,14 @@ static struct error *copy_jvm_marks(struct objects *objects, struct image_span *
     uint64_t first = (span->start - bitmap->covered_start) >> bitmap->shift;
     uint64_t count = divide_up(span->parsable_from - span->start, (uint64_t)1 << bitmap->shift);
     uint64_t units = (span->parsable_from - span->start) / 8;
-    uint64_t *marks = ARENA_NEW(objects->arena, uint64_t, units / 64 + 1);
     bool same_scale = bitmap->shift == 3;
+    uint64_t length = 0;
+    const uint8_t *mapped = target_mapped(objects->target, bitmap->bits + first / 8, &length);
+    if (mapped && same_scale && first % 8 == 0 && (uintptr_t)mapped % 8 == 0 && length / 8 * 64 >= units) {
+        span->jvm_marks = (const void *)mapped;
+        return NULL;
+    }
+    uint64_t *marks = ARENA_NEW(objects->arena, uint64_t, units / 64 + 1);
     AUTO_FREE uint64_t *raw = same_scale ? NULL : calloc(count / 64 + 1, sizeof *raw);
     if (!marks || (!same_scale && !raw))
         return error_no_memory();
@@ -234,7 +240,7 @@ struct error *image_load(const struct image_loader *loader, struct objects *obje
         if (objects->missing_bytes == 0)
             first_missing = spans[i].end;
         objects->missing_bytes += space->spans[i].range.end - spans[i].end;
-        TRY(copy_jvm_marks(objects, &spans[i]));
+        TRY(load_jvm_marks(objects, &spans[i]));
         if (spans[i].end > spans[i].start)
             spans[kept++] = spans[i];
     }

@@ -13,6 +13,7 @@ enum {
     HEADER_BYTES = 16,
     LONGEST_HEADER_BYTES = 24, /* an array's, with a wide class pointer */
     BYTES_PER_MARK_WORD = 64 * 8,
+    MARKED_PREFETCH_BYTES = 1024,
     OBJECTS_TO_RECOVER = 4, /* in a row that make sense, after damage */
     MOST_UNFINISHED_ALLOCATIONS = 4,
     PROGRESS_BYTES = 8 << 20,
@@ -146,39 +147,69 @@ static uint64_t visit_marked_slowly(const struct walker *walker, const struct im
     return size;
 }
 
-/* The bitmap gives each start, so no step waits for the one before it. Gives where the last object ends. */
-static uint64_t visit_marked(const struct walker *walker, const struct image_span *span, uint64_t first_word)
+/*
+ * Counts the marked objects of one word of the bitmap until one is unusual, and gives the marks that are
+ * left. A whole header must be readable at each. Offsets are from `bytes`, which the word's first bit stands
+ * for.
+ */
+static ALWAYS_INLINE uint64_t count_marked(struct class_cache *cache, const struct object_format *format,
+                                           const uint8_t *bytes, uint64_t marks, int64_t room,
+                                           int64_t *covered)
 {
-    const struct object_format format = walker->objects->format;
+    for (; marks; marks &= marks - 1) {
+        int64_t offset = 8 * (int64_t)(unsigned)__builtin_ctzll(marks);
+        uint64_t key = header_class_key(format, bytes + offset);
+        struct cached_class *entry = class_cache_entry(cache, key);
+        uint64_t size = cached_object_bytes(entry, load_u32(bytes + offset + format->array_length_offset),
+                                            -(uint64_t)format->alignment);
+        if (__builtin_expect(entry->key != key || offset < *covered || offset + (int64_t)size > room, 0))
+            break;
+        cached_class_count(entry, size);
+        *covered = offset + (int64_t)size;
+    }
+    return marks;
+}
+
+/* The bitmap gives each start, so no step waits for the one before it. Gives where the last object ends. */
+static ALWAYS_INLINE uint64_t visit_marked(const struct walker *walker, const struct image_span *span,
+                                           uint64_t first_word, const struct object_format *format)
+{
     const uint64_t length = span->end - span->start, marked_length = span->parsable_from - span->start;
     const bool is_quick = is_plain(walker->objects, span) && !walker->walk->request->starts;
     uint64_t covered = 0;
-    for (uint64_t word = first_word; word * BYTES_PER_MARK_WORD < marked_length; word++) {
-        for (uint64_t marks = span->jvm_marks[word]; marks; marks &= marks - 1) {
-            uint64_t offset = word * BYTES_PER_MARK_WORD + 8 * (uint64_t)__builtin_ctzll(marks);
-            if (__builtin_expect(offset < covered || offset >= marked_length, 0))
-                continue;
-            const uint8_t *bytes = span->bytes + offset;
-            if (__builtin_expect(is_quick && length - offset >= LONGEST_HEADER_BYTES, 1)) {
-                __builtin_prefetch(bytes + 1024);
-                uint64_t key = header_class_key(&format, bytes);
-                struct cached_class *entry = class_cache_entry(walker->cache, key);
-                uint64_t size = cached_object_bytes(entry, load_u32(bytes + format.array_length_offset),
-                                                    -(uint64_t)format.alignment);
-                if (__builtin_expect(entry->key == key && size <= length - offset, 1)) {
-                    cached_class_count(entry, size);
-                    covered = offset + size;
-                    continue;
-                }
-            }
-            covered = offset + visit_marked_slowly(walker, span, offset);
+    for (uint64_t at = first_word * BYTES_PER_MARK_WORD; at < marked_length; at += BYTES_PER_MARK_WORD) {
+        uint64_t marks = span->jvm_marks[at / BYTES_PER_MARK_WORD];
+        if (marks && is_quick && at + BYTES_PER_MARK_WORD + LONGEST_HEADER_BYTES <= marked_length) {
+#pragma GCC unroll 8
+            for (unsigned line = 0; line < BYTES_PER_MARK_WORD; line += 64)
+                __builtin_prefetch(span->bytes + at + MARKED_PREFETCH_BYTES + line);
+            int64_t covered_here = (int64_t)(covered - at);
+            marks = count_marked(walker->cache, format, span->bytes + at, marks, (int64_t)(length - at),
+                                 &covered_here);
+            covered = at + (uint64_t)covered_here;
+        }
+        for (; marks; marks &= marks - 1) {
+            uint64_t offset = at + 8 * (uint64_t)__builtin_ctzll(marks);
+            if (offset >= covered && offset < marked_length)
+                covered = offset + visit_marked_slowly(walker, span, offset);
         }
     }
     return covered;
 }
 
+/* The last word with any of the first `bits` marks, or 0. */
+static uint64_t last_marked_word(const uint64_t *marks, uint64_t bits)
+{
+    uint64_t word = (bits - 1) / 64;
+    uint64_t found = marks[word] & UINT64_MAX >> (63 - (bits - 1) % 64);
+    while (!found && word)
+        found = marks[--word];
+    return word;
+}
+
 /* Visits the objects that the JVM found alive below `parsable_from`; gives where the plain walk starts. */
-static uint64_t walk_marked(const struct walker *walker, const struct image_span *span)
+__attribute__((noinline)) static uint64_t walk_marked(const struct walker *walker,
+                                                      const struct image_span *span)
 {
     if (!span->jvm_marks)
         return span->start;
@@ -186,11 +217,14 @@ static uint64_t walk_marked(const struct walker *walker, const struct image_span
     uint64_t bits = (span->parsable_from - span->start) / 8, first_word = 0;
     /* For an index the JVM's bitmap is the answer already. Only the last object's size is still needed. */
     if (bits && request->starts && !request->by_class && is_plain(walker->objects, span)) {
-        uint64_t last = bitmap_previous(&(struct bitmap){span->jvm_marks, bits}, 0, bits - 1);
-        first_word = last == UNKNOWN ? 0 : last / 64;
+        first_word = last_marked_word(span->jvm_marks, bits);
         memcpy(request->starts->words + span->first_bit / 64, span->jvm_marks, first_word * sizeof(uint64_t));
     }
-    return max_u64(span->parsable_from, span->start + visit_marked(walker, span, first_word));
+    struct object_format format = walker->objects->format;
+    uint64_t covered = format.header == HEADER_NARROW_CLASS && format.array_length_offset == 12
+                           ? visit_marked(walker, span, first_word, &format)
+                           : visit_marked(walker, span, first_word, &walker->objects->format);
+    return max_u64(span->parsable_from, span->start + covered);
 }
 
 static bool span_is_wanted(const struct walk *walk, const struct image_span *span)

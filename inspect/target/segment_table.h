@@ -34,7 +34,7 @@ MUST_CHECK struct error *segment_table_fill(struct segment_table *table, struct 
                                             const uint8_t *bytes, unsigned gaps);
 void segment_table_free(struct segment_table *table);
 
-/* NULL if nothing is mapped there. Branch-free, since every read of a core starts here. */
+/* NULL if nothing is mapped there. */
 static inline const struct backing *segment_table_find(const struct segment_table *table, uint64_t address)
 {
     const struct backing *first = table->backings.items;
@@ -47,6 +47,24 @@ static inline const struct backing *segment_table_find(const struct segment_tabl
         count -= half;
     }
     return range_holds(first->range, address) ? first : NULL;
+}
+
+/* Where recent addresses were found. A wrong hint only costs the search, so any thread may overwrite one. */
+struct segment_hints {
+    _Atomic uint32_t positions[256];
+};
+
+static inline const struct backing *segment_table_find_hinted(const struct segment_table *table,
+                                                              struct segment_hints *hints, uint64_t address)
+{
+    _Atomic uint32_t *hint = &hints->positions[(address >> 16) % COUNT_OF(hints->positions)];
+    uint32_t position = atomic_load_explicit(hint, memory_order_relaxed);
+    if (position < table->backings.count && range_holds(table->backings.items[position].range, address))
+        return &table->backings.items[position];
+    const struct backing *found = segment_table_find(table, address);
+    if (found)
+        atomic_store_explicit(hint, (uint32_t)(found - table->backings.items), memory_order_relaxed);
+    return found;
 }
 
 static inline const struct segment *segment_table_describe(const struct segment_table *table,

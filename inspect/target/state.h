@@ -17,6 +17,7 @@ struct target {
     struct arena *arena;
     struct notes *notes;
     struct segment_table table;
+    struct segment_hints hints;
     struct library library;
     struct core *core; /* one of these two */
     struct process *process;

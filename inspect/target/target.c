@@ -1,6 +1,7 @@
 /* The operations that are the same for both kinds of target, or that only choose between them. */
 #include "inspect/target/core.h"
 #include "inspect/target/process.h"
+#include "symbols/base/parallel.h"
 
 #include <string.h>
 
@@ -41,10 +42,10 @@ const struct target_facts *target_facts(const struct target *target)
     return &target->facts;
 }
 
-static bool read_segments(const struct segment_table *table, uint64_t address, uint8_t *buffer, size_t size)
+static bool read_segments(struct target *target, uint64_t address, uint8_t *buffer, size_t size)
 {
     while (size) {
-        const struct backing *backing = segment_table_find(table, address);
+        const struct backing *backing = segment_table_find_hinted(&target->table, &target->hints, address);
         if (!backing || backing->gap != GAP_NONE)
             return false;
         size_t piece = min_u64(size, backing->range.end - address);
@@ -59,16 +60,21 @@ static bool read_segments(const struct segment_table *table, uint64_t address, u
     return true;
 }
 
+unsigned target_readers(const struct target *target)
+{
+    return target->options.threads ? target->options.threads : parallel_default_workers();
+}
+
 bool target_read(struct target *target, uint64_t address, void *buffer, size_t size)
 {
     return target->process ? process_read_cached(target->process, address, buffer, size)
-                           : read_segments(&target->table, address, buffer, size);
+                           : read_segments(target, address, buffer, size);
 }
 
 bool target_read_bulk(struct target *target, uint64_t address, void *buffer, size_t size)
 {
     return target->process ? process_read(target->process, address, buffer, size)
-                           : read_segments(&target->table, address, buffer, size);
+                           : read_segments(target, address, buffer, size);
 }
 
 struct error *target_explain_fault(struct target *target, uint64_t address)

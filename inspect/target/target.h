@@ -20,6 +20,7 @@ struct target_options {
     const char *sysroot;      /* --sysroot */
     const char *library_hint; /* --jdk: the library itself, or a directory that holds it somewhere */
     bool debuginfod;          /* --debuginfod */
+    unsigned threads;         /* --threads, or 0 */
     struct progress *progress;
 };
 
@@ -57,6 +58,8 @@ MUST_CHECK struct error *target_find_library(struct target *target, const char *
 bool target_read(struct target *target, uint64_t address, void *buffer, size_t size);
 /* The same without the cache, for large ranges. */
 bool target_read_bulk(struct target *target, uint64_t address, void *buffer, size_t size);
+/* How many threads may share a large read. */
+unsigned target_readers(const struct target *target);
 /* Why a read at this address fails: ERROR_GONE, or an ERROR_FAULT that says truncated, filtered out,
  * unmapped... */
 MUST_CHECK struct error *target_explain_fault(struct target *target, uint64_t address);

@@ -11,13 +11,15 @@ static uint32_t hash_name(const char *name)
 {
     static const uint64_t multiplier = 0x9e3779b97f4a7c15;
     size_t length = strlen(name);
-    uint64_t hash = length;
-    for (; length >= 8; name += 8, length -= 8) {
-        hash = (hash ^ load_u64(name)) * multiplier;
+    uint64_t hash = length, tail = 0;
+    for (size_t at = 0; at + 8 < length; at += 8) {
+        hash = (hash ^ load_u64(name + at)) * multiplier;
         hash ^= hash >> 32;
     }
-    uint64_t tail = 0;
-    memcpy(&tail, name, length);
+    if (length >= 8)
+        tail = load_u64(name + length - 8);
+    for (size_t at = 0; length < 8 && at < length; at++)
+        tail = tail << 8 | (uint8_t)name[at];
     return (uint32_t)(((hash ^ tail) * multiplier) >> 32);
 }
 

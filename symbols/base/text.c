@@ -143,6 +143,10 @@ void text_sanitize(const char *bytes, size_t length, char *out)
 {
     const uint8_t *in = (const uint8_t *)bytes;
     for (size_t at = 0; at < length;) {
+        if (in[at] >= ' ' && in[at] <= '~') {
+            *out++ = (char)in[at++];
+            continue;
+        }
         uint32_t character = 0;
         at += decode(in + at, length - at, &character);
         if (character >= 0xd800 && character < 0xdc00 && at < length) {
