@@ -70,9 +70,10 @@ static struct error *fill_piles(struct survey *survey)
     VECTOR_EACH(name, &survey->met)
         survey->piles[*name] = (struct pile){0};
     survey->met.count = 0;
+    const struct image_span *span = tree->objects->image.spans;
     VECTOR_EACH(member, survey->members) {
         for (uint64_t node = *member, end = node_end(tree, node), next; node < end; node = next) {
-            uint32_t name = name_of(survey, node_object(tree, node).class);
+            uint32_t name = name_of(survey, node_class(tree, &span, node));
             next = is_open(survey, name) ? node + 1 : node_end(tree, node);
             struct pile *pile = &survey->piles[name];
             uint64_t bytes = nodes_bytes(tree, node, next);
@@ -139,25 +140,29 @@ struct likeness {
     uint64_t same_class, same_shape;
 };
 
+static bool has_length_of(const struct dominators *tree, uint64_t node, const struct object *array)
+{
+    struct object other = node_object(tree, node);
+    return class_is_array(other.class) &&
+           array_length(tree->objects, &other) == array_length(tree->objects, array);
+}
+
 /* How many of a pile, or of their largest parts, are like the model. */
 static struct likeness count_alike(const struct survey *survey, uint32_t name, bool of_parts,
                                    const struct object *model)
 {
     const struct dominators *tree = survey->tree;
     struct likeness likeness = {0};
+    const struct image_span *span = tree->objects->image.spans;
     VECTOR_EACH(member, survey->members) {
         for (uint64_t node = *member, end = node_end(tree, node), next; node < end; node = next) {
-            uint32_t met = name_of(survey, node_object(tree, node).class);
+            uint32_t met = name_of(survey, node_class(tree, &span, node));
             next = is_open(survey, met) ? node + 1 : node_end(tree, node);
             uint64_t part = met != name ? 0 : of_parts ? largest_child(tree, node) : node;
-            if (!part)
-                continue;
-            struct object object = node_object(tree, part);
-            if (name_of(survey, object.class) != name_of(survey, model->class))
+            if (!part || name_of(survey, node_class(tree, &span, part)) != name_of(survey, model->class))
                 continue;
             likeness.same_class++;
-            likeness.same_shape += !class_is_array(object.class) ||
-                                   array_length(tree->objects, &object) == array_length(tree->objects, model);
+            likeness.same_shape += !class_is_array(model->class) || has_length_of(tree, part, model);
         }
     }
     return likeness;

@@ -1,7 +1,10 @@
 #include "inspect/graph/depth_first.h"
 
+#include "inspect/objects/class_cache.h"
+
 enum {
     FIRST_CAPACITY = 1 << 10,
+    PENDING_ITEMS = 3,
     REFERENCES_AT_A_TIME = 256,
     OBJECTS_BETWEEN_REPORTS = 1 << 16,
 };
@@ -17,12 +20,15 @@ struct search {
     struct dominators *tree;
     struct depth_first *order;
     struct progress *progress;
-    uint64_t unseen_root;   /* stands in `node_by_rank` until a lasting root's object gets its number */
-    uint64_t tier_start;    /* the first number of this tier */
-    struct numbers pending; /* pairs: an object's place, and the number of the one that refers to it */
+    uint64_t unseen_root; /* stands in `node_by_rank` until a lasting root's object gets its number */
+    uint64_t tier_start;  /* the first number of this tier */
+    struct numbers
+        pending; /* triples: an object's place, its rank, and the number of the one that refers to it */
     uint64_t height;
     VECTOR(struct suspended) suspended;
     struct address_list finalizable;
+    struct class_cache *classes;
+    const struct image_span *span; /* the last one met */
 };
 
 static inline bool is_numbered(const struct search *search, uint64_t number)
@@ -60,58 +66,94 @@ static inline struct error *note_edge(struct search *search, uint64_t from, uint
     return NULL;
 }
 
-static inline struct error *push_pending(struct search *search, uint64_t address, uint64_t from)
+static ALWAYS_INLINE struct error *push_pending(struct search *search, uint64_t address, uint64_t rank,
+                                                uint64_t from)
 {
-    TRY(numbers_push(&search->pending, &search->height, (address - search->tree->objects->image.start) / 8));
-    return numbers_push(&search->pending, &search->height, from);
+    uint64_t height = search->height;
+    if (__builtin_expect(height + PENDING_ITEMS > search->pending.capacity, 0))
+        TRY(numbers_grow(&search->pending));
+    number_set(&search->pending, height, (address - search->tree->objects->image.start) / 8);
+    number_set(&search->pending, height + 1, rank);
+    number_set(&search->pending, height + 2, from);
+    search->height = height + PENDING_ITEMS;
+    return NULL;
 }
 
-static inline struct error *expand(struct search *search, struct reference_cursor *cursor, uint64_t from)
+static ALWAYS_INLINE struct error *follow(struct search *search, uint64_t address, uint64_t from)
 {
     const struct dominators *tree = search->tree;
+    const struct image_span *span = image_span_near(&tree->objects->image, &search->span, address);
+    uint64_t rank = live_rank_in(tree, span, address);
+    if (rank == UNKNOWN)
+        return NULL;
+    __builtin_prefetch(span_bytes(span, address) + 8);
+    uint64_t to = number_at(&tree->node_by_rank, rank);
+    return is_numbered(search, to) ? note_edge(search, from, to) : push_pending(search, address, rank, from);
+}
+
+static struct error *expand_cursor(struct search *search, struct reference_cursor *cursor, uint64_t from)
+{
     uint64_t height = search->height;
     for (struct reference reference; reference_next(cursor, &reference);) {
-        uint64_t rank = live_rank(tree, reference.target);
-        if (rank == UNKNOWN || !is_followed(tree, &cursor->object, &reference))
+        if (!is_followed(search->tree, &cursor->object, &reference))
             continue;
-        if (is_final_referent(&cursor->object, &reference)) {
+        if (is_final_referent(&cursor->object, &reference))
             TRY(vector_push(&search->finalizable, reference.target));
-            continue;
-        }
-        uint64_t to = number_at(&tree->node_by_rank, rank);
-        if (is_numbered(search, to)) {
-            TRY(note_edge(search, from, to));
-            continue;
-        }
-        __builtin_prefetch(image_bytes(&tree->objects->image, reference.target, 1));
-        TRY(push_pending(search, reference.target, from));
-        if (search->height - height == (uint64_t)2 * REFERENCES_AT_A_TIME)
+        else
+            TRY(follow(search, reference.target, from));
+        if (search->height - height == (uint64_t)PENDING_ITEMS * REFERENCES_AT_A_TIME)
             return vector_push(&search->suspended, (struct suspended){*cursor, from, height});
     }
     return NULL;
 }
 
-/* Numbers the top pending object, unless that has happened meanwhile; `*number` then stays 0. */
-static inline struct error *take_pending(struct search *search, struct object *object, uint64_t *number)
+static struct error *expand_slowly(struct search *search, uint64_t address, uint64_t number)
+{
+    struct object object;
+    if (!object_at(search->tree->objects, address, &object))
+        return error_new(ERROR_FAILED, "the heap changed while it was being read; try again");
+    if (search->tree->rules->without.count == 0)
+        class_cache_load(search->classes, &object);
+    struct reference_cursor cursor = references_of(search->tree->objects, &object);
+    return expand_cursor(search, &cursor, number);
+}
+
+/* Most objects have only plain fields, which the class cache lists. */
+static ALWAYS_INLINE struct error *expand(struct search *search, uint64_t address, uint64_t number)
+{
+    const struct objects *objects = search->tree->objects;
+    const struct image_span *span = image_span_near(&objects->image, &search->span, address);
+    const uint8_t *bytes = span_bytes(span, address);
+    uint64_t key = header_class_key(&objects->format, bytes);
+    const struct cached_class *entry = class_cache_entry(search->classes, key);
+    if (entry->key != key || entry->shape != SHAPE_SLOTS || entry->base_bytes > span->end - address)
+        return expand_slowly(search, address, number);
+    for (uint64_t slots = entry->slots; slots; slots &= slots - 1) {
+        const uint8_t *slot = bytes + (size_t)__builtin_ctzll(slots) * objects->format.reference_bytes;
+        uint64_t target = objects_resolve(objects, load_reference(&objects->format, slot));
+        if (target)
+            TRY(follow(search, target, number));
+    }
+    return entry->class->holder ? follow(search, entry->class->holder, number) : NULL;
+}
+
+/* Numbers and expands the top pending object, unless that has happened meanwhile. */
+static ALWAYS_INLINE struct error *take_pending(struct search *search)
 {
     struct dominators *tree = search->tree;
-    uint64_t from = number_at(&search->pending, --search->height);
-    uint64_t address = tree->objects->image.start + number_at(&search->pending, --search->height) * 8;
-    uint64_t rank = live_rank(tree, address), known = number_at(&tree->node_by_rank, rank);
+    uint64_t height = search->height -= PENDING_ITEMS;
+    uint64_t address = tree->objects->image.start + number_at(&search->pending, height) * 8;
+    uint64_t rank = number_at(&search->pending, height + 1), from = number_at(&search->pending, height + 2);
+    uint64_t known = number_at(&tree->node_by_rank, rank);
     if (is_numbered(search, known))
         return note_edge(search, from, known);
-    if (!object_at(tree->objects, address, object)) {
-        number_set(&tree->node_by_rank, rank, 0);
-        return NULL;
-    }
-    *number = tree->count++;
-    number_set(&tree->node_by_rank, rank, *number);
-    number_set(&search->order->parent, *number, from);
-    number_set(&search->order->semi, *number, known == search->unseen_root ? 0 : from);
-    if (*number % OBJECTS_BETWEEN_REPORTS == 0 &&
-        !progress_advance(search->progress, OBJECTS_BETWEEN_REPORTS))
+    uint64_t number = tree->count++;
+    number_set(&tree->node_by_rank, rank, number);
+    number_set(&search->order->parent, number, from);
+    number_set(&search->order->semi, number, known == search->unseen_root ? 0 : from);
+    if (number % OBJECTS_BETWEEN_REPORTS == 0 && !progress_advance(search->progress, OBJECTS_BETWEEN_REPORTS))
         return progress_end(search->progress);
-    return NULL;
+    return expand(search, address, number);
 }
 
 static bool is_unvisited(const struct search *search, uint64_t address)
@@ -124,25 +166,18 @@ static struct error *search_from(struct search *search, uint64_t address)
 {
     if (!is_unvisited(search, address))
         return NULL;
-    TRY(push_pending(search, address, 0));
-    while (search->height || search->suspended.count) {
-        struct reference_cursor cursor;
-        uint64_t number = 0;
-        if (search->suspended.count &&
-            search->suspended.items[search->suspended.count - 1].height == search->height) {
-            const struct suspended *resumed = &search->suspended.items[--search->suspended.count];
-            cursor = resumed->cursor;
-            number = resumed->number;
+    TRY(push_pending(search, address, live_rank(search->tree, address), 0));
+    for (;;) {
+        size_t waiting = search->suspended.count;
+        if (search->height > (waiting ? search->suspended.items[waiting - 1].height : 0)) {
+            TRY(take_pending(search));
+        } else if (waiting) {
+            struct suspended resumed = search->suspended.items[--search->suspended.count];
+            TRY(expand_cursor(search, &resumed.cursor, resumed.number));
         } else {
-            struct object object;
-            TRY(take_pending(search, &object, &number));
-            if (!number || object.class->kind == CLASS_PRIMITIVE_ARRAY)
-                continue;
-            cursor = references_of(search->tree->objects, &object);
+            return NULL;
         }
-        TRY(expand(search, &cursor, number));
     }
-    return NULL;
 }
 
 static struct error *search_lasting_roots(struct search *search)
@@ -222,6 +257,7 @@ static void search_free(struct search *search)
     numbers_free(&search->pending);
     vector_free(&search->suspended);
     vector_free(&search->finalizable);
+    class_cache_cleanup(&search->classes);
 }
 
 struct error *depth_first_run(struct dominators *tree, struct progress *progress, struct depth_first *order)
@@ -230,8 +266,15 @@ struct error *depth_first_run(struct dominators *tree, struct progress *progress
     uint64_t nodes = tree->ranks.total + 1;
     /* Every slot might hold a reference, and each object has hidden ones: to its loader, and from it. */
     uint64_t most_edges = tree->marking->total.bytes / 4 + 3 * nodes;
-    __attribute__((cleanup(search_free))) struct search search = {tree, order, progress,
-                                                                  .unseen_root = nodes};
+    __attribute__((cleanup(search_free))) struct search search = {tree,
+                                                                  order,
+                                                                  progress,
+                                                                  .unseen_root = nodes,
+                                                                  .classes =
+                                                                      class_cache_create(tree->objects, NULL),
+                                                                  .span = tree->objects->image.spans};
+    if (!search.classes)
+        return error_no_memory();
     TRY(numbers_create(workspace, nodes, nodes, &tree->node_by_rank));
     TRY(numbers_create(workspace, nodes, nodes, &order->parent));
     TRY(numbers_create(workspace, nodes, nodes, &order->semi));

@@ -1,10 +1,11 @@
 /* Semidominators as in Lengauer and Tarjan's algorithm, then each dominator as a nearest common ancestor. */
 #include "inspect/graph/depth_first.h"
 
-#include "inspect/objects/walk.h"
+#include "symbols/base/parallel.h"
 
 enum {
-    ESTIMATED_BYTES_PER_OBJECT = 28
+    ESTIMATED_BYTES_PER_OBJECT = 28,
+    BITS_AT_A_TIME = 1 << 16,
 };
 
 uint64_t dominators_estimate(uint64_t objects)
@@ -92,38 +93,65 @@ static void number_in_preorder(const struct dominators *tree, const struct depth
     }
 }
 
-static struct error *shape_tree(struct dominators *tree, struct progress *progress)
+/* Leaves in `order->parent` the node that each depth-first number becomes, and frees the rest. */
+static struct error *shape_tree(struct dominators *tree, struct depth_first *order)
 {
-    __attribute__((cleanup(depth_first_free))) struct depth_first order = {0};
-    TRY(depth_first_run(tree, progress, &order));
     /* The extents come last, so their array serves as scratch until then. */
     TRY(numbers_create(tree->workspace, tree->count, tree->count, &tree->extent));
-    progress_begin(progress, "finding dominators", 0);
-    find_semidominators(&order, tree->count, &tree->extent);
-    numbers_free(&order.edges);
-    find_dominators(&order, tree->count, &tree->extent, &order.first_edge);
-    number_in_preorder(tree, &order);
-    for (uint64_t rank = 0; rank < tree->ranks.total; rank++)
-        number_set(&tree->node_by_rank, rank, number_at(&order.parent, number_at(&tree->node_by_rank, rank)));
-    return progress_end(progress);
+    find_semidominators(order, tree->count, &tree->extent);
+    numbers_free(&order->edges);
+    find_dominators(order, tree->count, &tree->extent, &order->first_edge);
+    number_in_preorder(tree, order);
+    numbers_free(&order->semi);
+    numbers_free(&order->first_edge);
+    return NULL;
 }
 
-static struct error *measure_nodes(struct dominators *tree)
+struct placing {
+    const struct dominators *tree;
+    const struct numbers *node_by_number;
+    _Atomic uint64_t next_bit;
+};
+
+/* Turns the depth-first numbers of a part of a span into nodes, and notes their objects' places and sizes. */
+static void place_objects(const struct placing *job, const struct image_span *span, uint64_t bit,
+                          uint64_t end)
+{
+    const struct dominators tree = *job->tree;
+    for (uint64_t rank = bitmap_rank(&tree.ranks, bit);
+         (bit = bitmap_next(&tree.marking->live, bit, end)) < end; bit++, rank++) {
+        uint64_t node = number_at(job->node_by_number, number_at(&tree.node_by_rank, rank));
+        number_set(&tree.node_by_rank, rank, node);
+        if (!node)
+            continue;
+        struct object object;
+        uint64_t address = span_address(span, bit);
+        number_set(&tree.place, node, (address - tree.objects->image.start) / 8);
+        if (object_in_span(tree.objects, span, address, &object))
+            number_set(&tree.words_before, node + 1, object.size / 8);
+    }
+}
+
+static void place_shares(void *context, unsigned worker)
+{
+    (void)worker;
+    struct placing *job = context;
+    const struct image *image = &job->tree->objects->image;
+    for (uint64_t first; (first = atomic_fetch_add(&job->next_bit, BITS_AT_A_TIME)) < image->bit_count;) {
+        uint64_t end = min_u64(first + BITS_AT_A_TIME, image->bit_count);
+        for (const struct image_span *span = image_span_of_bit(image, first); span->first_bit < end; span++)
+            place_objects(job, span, max_u64(first, span->first_bit), min_u64(end, span[1].first_bit));
+    }
+}
+
+static struct error *place_nodes(struct dominators *tree, const struct numbers *node_by_number,
+                                 unsigned threads)
 {
     const struct image *image = &tree->objects->image;
     TRY(numbers_create(tree->workspace, tree->count, image->length / 8, &tree->place));
     TRY(numbers_create(tree->workspace, tree->count + 1, tree->marking->total.bytes / 8,
                        &tree->words_before));
-    for (size_t i = 0; i < image->span_count; i++) {
-        struct object_scan scan = scan_span(tree->objects, &tree->marking->live, &image->spans[i]);
-        for (struct object object; scan_next(&scan, &object);) {
-            uint64_t node = number_at(&tree->node_by_rank, bitmap_rank(&tree->ranks, object_bit(&object)));
-            if (!node)
-                continue;
-            number_set(&tree->place, node, (object.address - image->start) / 8);
-            number_set(&tree->words_before, node + 1, object.size / 8);
-        }
-    }
+    parallel_run(threads, place_shares, &(struct placing){.tree = tree, .node_by_number = node_by_number});
     for (uint64_t node = 1, words = 0; node <= tree->count; node++) {
         words += number_at(&tree->words_before, node);
         number_set(&tree->words_before, node, words);
@@ -131,11 +159,15 @@ static struct error *measure_nodes(struct dominators *tree)
     return NULL;
 }
 
-struct error *dominators_build(struct dominators *tree, struct progress *progress)
+struct error *dominators_build(struct dominators *tree, const struct crew *crew)
 {
+    __attribute__((cleanup(depth_first_free))) struct depth_first order = {0};
     TRY(bitmap_ranks_create(&tree->marking->live, &tree->ranks));
-    TRY(shape_tree(tree, progress));
-    return measure_nodes(tree);
+    TRY(depth_first_run(tree, crew->progress, &order));
+    progress_begin(crew->progress, "finding dominators", 0);
+    TRY(shape_tree(tree, &order));
+    TRY(place_nodes(tree, &order.parent, crew->threads));
+    return progress_end(crew->progress);
 }
 
 void dominators_free(struct dominators *tree)

@@ -33,17 +33,22 @@ struct dominators {
 uint64_t dominators_estimate(uint64_t objects);
 
 /* Call dominators_free afterwards, also after an error. */
-MUST_CHECK struct error *dominators_build(struct dominators *tree, struct progress *progress);
+MUST_CHECK struct error *dominators_build(struct dominators *tree, const struct crew *crew);
 void dominators_free(struct dominators *tree);
 
-/* A live object's position among all the live ones, by address; else UNKNOWN. */
-static inline uint64_t live_rank(const struct dominators *tree, uint64_t address)
+/* A live object's position among all the live ones, by address; else UNKNOWN. `span` may be NULL. */
+static ALWAYS_INLINE uint64_t live_rank_in(const struct dominators *tree, const struct image_span *span,
+                                           uint64_t address)
 {
-    const struct image_span *span = image_span_at(&tree->objects->image, address);
     if (!span || address % 8)
         return UNKNOWN;
     uint64_t bit = span_bit(span, address);
     return bitmap_test(&tree->marking->live, bit) ? bitmap_rank(&tree->ranks, bit) : UNKNOWN;
+}
+
+static inline uint64_t live_rank(const struct dominators *tree, uint64_t address)
+{
+    return live_rank_in(tree, image_span_at(&tree->objects->image, address), address);
 }
 
 /* 0 unless a live object starts there. */
@@ -65,6 +70,18 @@ static inline struct object node_object(const struct dominators *tree, uint64_t 
     if (!object_at(tree->objects, node_address(tree, node), &object))
         abort();
     return object;
+}
+
+/* The same without working out a size, for passes over many nodes. */
+static ALWAYS_INLINE const struct java_class *node_class(const struct dominators *tree,
+                                                         const struct image_span **last, uint64_t node)
+{
+    const struct objects *objects = tree->objects;
+    uint64_t address = node_address(tree, node);
+    const uint8_t *header = span_bytes(image_span_near(&objects->image, last, address), address);
+    const struct class_slot *slot =
+        class_slot_find(&objects->classes, header_class_key(&objects->format, header));
+    return slot ? &objects->classes.classes[slot->index] : node_object(tree, node).class;
 }
 
 /* The first node after those that it retains: its next sibling, if it has one. */

@@ -45,8 +45,11 @@ static struct error *allocate(struct numbers wanted, struct numbers *numbers)
     }
     if (wanted.items == MAP_FAILED)
         return error_no_memory();
-    if (!wanted.is_in_file)
+    if (!wanted.is_in_file) {
         wanted.workspace->in_memory += bytes;
+        /* Saves most page faults, and most misses of the TLB. */
+        (void)madvise(wanted.items, bytes, MADV_HUGEPAGE);
+    }
     *numbers = wanted;
     return NULL;
 }

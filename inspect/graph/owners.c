@@ -187,9 +187,12 @@ static void add_up_regions(const struct ownership *ownership, const struct membe
     VECTOR_EACH(member, members) {
         uint64_t end = node_end(tree, *member);
         owner->retained_objects += end - *member;
-        for (uint64_t node = *member; node < end; node++) {
-            const struct image_span *span = image_span_at(&tree->objects->image, node_address(tree, node));
-            owner->by_type[heap->regions[span->position].type] += nodes_bytes(tree, node, node + 1);
+        for (uint64_t first = *member, next; first < end; first = next) {
+            const struct image_span *span = image_span_at(&tree->objects->image, node_address(tree, first));
+            struct address_range range = {span->start, span->end};
+            for (next = first + 1; next < end && range_holds(range, node_address(tree, next));)
+                next++;
+            owner->by_type[heap->regions[span->position].type] += nodes_bytes(tree, first, next);
         }
     }
 }

@@ -64,7 +64,7 @@ struct error *ownership_create(const struct ownership_input *input, struct owner
     result->tree = (struct dominators){input->objects, input->roots, &result->input.rules, result->marking,
                                        .workspace = &result->workspace};
     result->paths.tree = &result->tree;
-    TRY(dominators_build(&result->tree, input->crew.progress));
+    TRY(dominators_build(&result->tree, &input->crew));
     *ownership = TAKE(result);
     return NULL;
 }

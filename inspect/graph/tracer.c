@@ -210,7 +210,7 @@ static ALWAYS_INLINE uint64_t visit(struct loop *loop, const struct image_span *
             size = cached_object_bytes(entry, load_u32(bytes + loop->format.array_length_offset),
                                        -(uint64_t)loop->format.alignment);
     }
-    if (__builtin_expect(size > room, 0)) {
+    if (__builtin_expect(size > room || size > LARGEST_CACHED_BYTES, 0)) {
         uint64_t found_size = 0;
         tracer->outgoing_count = (size_t)(loop->outgoing_end - tracer->outgoing);
         entry = visit_slowly(tracer, span, span->end - room, &found_size);

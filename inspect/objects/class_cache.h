@@ -25,7 +25,8 @@ struct cached_class {
 } __attribute__((aligned(64)));
 
 enum {
-    CLASS_CACHE_BITS = 11
+    CLASS_CACHE_BITS = 11,
+    LARGEST_CACHED_BYTES = INT32_MAX, /* a larger size may come from a negative length: decode that object */
 };
 
 struct class_cache {

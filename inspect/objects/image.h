@@ -47,6 +47,18 @@ static inline const struct image_span *image_span_at(const struct image *image, 
     return address >= span->start ? span : NULL;
 }
 
+/* The same for a walk that mostly stays in one span, which it keeps in `*last`. That must never be NULL. */
+static inline const struct image_span *image_span_near(const struct image *image,
+                                                       const struct image_span **last, uint64_t address)
+{
+    if (__builtin_expect(address - (*last)->start < (*last)->end - (*last)->start, 1))
+        return *last;
+    const struct image_span *span = image_span_at(image, address);
+    if (span)
+        *last = span;
+    return span;
+}
+
 static inline const uint8_t *span_bytes(const struct image_span *span, uint64_t address)
 {
     return span->bytes + (address - span->start);

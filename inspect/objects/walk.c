@@ -184,8 +184,8 @@ static ALWAYS_INLINE uint64_t visit_marked(const struct walker *walker, const st
             for (unsigned line = 0; line < BYTES_PER_MARK_WORD; line += 64)
                 __builtin_prefetch(span->bytes + at + MARKED_PREFETCH_BYTES + line);
             int64_t covered_here = (int64_t)(covered - at);
-            marks = count_marked(walker->cache, format, span->bytes + at, marks, (int64_t)(length - at),
-                                 &covered_here);
+            marks = count_marked(walker->cache, format, span->bytes + at, marks,
+                                 (int64_t)min_u64(length - at, LARGEST_CACHED_BYTES), &covered_here);
             covered = at + (uint64_t)covered_here;
         }
         for (; marks; marks &= marks - 1) {

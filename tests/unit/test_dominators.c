@@ -29,7 +29,7 @@ static void fixture_build(struct fixture *f)
     assert_null(mark(f->heap->objects, &f->heap->roots, &f->rules, &crew, &f->marking));
     f->tree = (struct dominators){f->heap->objects, &f->heap->roots, &f->rules, f->marking,
                                   .workspace = &f->workspace};
-    assert_null(dominators_build(&f->tree, NULL));
+    assert_null(dominators_build(&f->tree, &(struct crew){.threads = 3}));
     assert_int_equal(f->tree.count - 1, f->marking->total.objects);
     assert_int_equal(node_retained(&f->tree, 0), f->marking->total.bytes);
 }
