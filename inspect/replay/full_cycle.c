@@ -113,7 +113,9 @@ static struct error *full_cycle_of_spaces(struct collection *collection)
     size_t count = 0;
     ARRAY_EACH(role, order) {
         for (size_t position = 0; position < heap->region_count; position++) {
-            if (region_role(heap, &heap->regions[position]) != *role)
+            /* Spaces have no type for one that could not be read. */
+            if (region_role(heap, &heap->regions[position]) != *role ||
+                heap->regions[position].live == UNKNOWN)
                 continue;
             select_for_sliding(collection, position);
             queue[count++] = (uint32_t)position;

@@ -29,7 +29,7 @@ static struct error *repack(struct collection *collection, uint64_t region_bytes
     TRY(collection_mark(collection, NULL));
     for (size_t position = 0; position < replay->before.region_count; position++) {
         const struct region *region = &replay->before.regions[position];
-        if (region->used == 0)
+        if (region->used == 0 || region->live == UNKNOWN)
             continue;
         collection_add_candidate(collection, position);
         collection_select(collection, position, region->live ? FATE_COMPACTED : FATE_FREED,

@@ -129,10 +129,15 @@ static void set_aside_unread_regions(struct replay *replay, const struct objects
     }
 }
 
-/* With regions of another size, what finds no room has no old place to stay in. */
+/* With regions of another size, what finds no room or could not be read has no old place to stay in. */
+static bool is_resized(const struct replay *replay)
+{
+    return replay->after.region_bytes != replay->before.region_bytes;
+}
+
 static bool overflows(const struct replay *replay)
 {
-    return replay->after.region_bytes != replay->before.region_bytes && replay->failed_bytes;
+    return is_resized(replay) && replay->failed_bytes;
 }
 
 static void sum_up_after(struct replay *replay)
@@ -149,7 +154,8 @@ static void sum_up_after(struct replay *replay)
         committed += region_role(after, region) == ROLE_UNCOMMITTED ? 0 : region->end - region->start;
     }
     after->committed = max_u64(after->committed, committed);
-    if (used_before != UNKNOWN && after->used != UNKNOWN && !overflows(replay))
+    bool loses_objects = is_resized(replay) && (replay->failed_bytes || replay->is_partial);
+    if (used_before != UNKNOWN && after->used != UNKNOWN && !loses_objects)
         replay->reclaimed_bytes = used_before - min_u64(after->used, used_before);
 }
 
