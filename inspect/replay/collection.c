@@ -12,6 +12,11 @@ void marking_cache_free(struct marking_cache *cache)
 
 bool marking_is_whole(const struct replay_input *input, const struct marking *marking)
 {
+    /* Nothing need refer to a region whose bounds are lost, so no broken reference may give it away. */
+    const struct heap *heap = input->snapshot->heap;
+    for (size_t i = 0; i < heap->region_count; i++)
+        if (region_role(heap, &heap->regions[i]) == ROLE_UNREADABLE)
+            return false;
     return !input->objects->missing_bytes && !input->roots->incomplete && !input->snapshot->in_collection &&
            !marking->broken_references;
 }

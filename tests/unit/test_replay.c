@@ -139,6 +139,27 @@ static void test_nothing_leaves_a_pinned_region(void **state)
     }
 }
 
+static void test_an_unreadable_region_leaves_the_allocation_unanswered(void **state)
+{
+    (void)state;
+    AUTO_SUBJECT subject;
+    subject_init(&subject, 1);
+    struct heap *heap = &subject.generated->heap;
+    size_t position = 0;
+    while (region_role(heap, &heap->regions[position]) != ROLE_FREE)
+        position++;
+    region_become(heap, position, ROLE_UNREADABLE);
+    heap->regions[position].top = heap->regions[position].used = UNKNOWN;
+    for (enum cycle cycle = CYCLE_YOUNG; cycle <= CYCLE_FULL; cycle++) {
+        AUTO(replay) *replay = NULL;
+        assert_null(
+            replay_run(&subject.input, &(struct replay_request){cycle, .allocate = KIB}, NULL, &replay));
+        assert_true(replay->is_partial);
+        assert_int_equal(replay->allocation_fits, FINDING_NOT_ASKED);
+        assert_int_equal(replay->unloaded_loaders, UNKNOWN);
+    }
+}
+
 static void lose_an_object(struct move_list *moves)
 {
     moves->items[moves->count / 2].to = 8;
@@ -196,6 +217,7 @@ int main(void)
         cmocka_unit_test(test_the_last_resort_loses_nothing_and_leaves_no_holes),
         cmocka_unit_test(test_objects_stay_when_no_region_is_free),
         cmocka_unit_test(test_nothing_leaves_a_pinned_region),
+        cmocka_unit_test(test_an_unreadable_region_leaves_the_allocation_unanswered),
         cmocka_unit_test(test_verification_catches_a_wrong_plan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,6 +20,7 @@ static const struct region_type types[] = {
     {"old", "old", 'O', ROLE_OLD},
     {"humongous-start", "humongous start", 'H', ROLE_HUMONGOUS_START},
     {"humongous-continues", "humongous continues", 'h', ROLE_HUMONGOUS_CONTINUES},
+    {"unreadable", "unreadable", '?', ROLE_UNREADABLE},
 };
 
 struct generator {
