@@ -52,8 +52,7 @@ static struct error *measure_heap(struct inquiry *inquiry)
     inquiry->live = ownership_marking(inquiry->ownership)->total.bytes;
     inquiry->is_partial = !marking_is_whole(inquiry->input, ownership_marking(inquiry->ownership));
     if (!inquiry->is_partial)
-        TRY(inquiry_replay(inquiry, (struct replay_request){.allocate = inquiry->request.bytes},
-                           &inquiry->collected));
+        TRY(inquiry_replay(inquiry, (struct replay_request){0}, &inquiry->collected));
     if (inquiry->heap_shortage == SHORTAGE_NOW)
         inquiry->settled = heap;
     else if (inquiry->collected)

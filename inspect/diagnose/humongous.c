@@ -62,11 +62,8 @@ static struct error *advise_region_size(struct inquiry *inquiry, cure_test *cure
         const char *assignment =
             arena_printf(inquiry->diagnosis->arena, "G1HeapRegionSize=%" PRIu64 "m", bytes / MIB);
         AUTO(replay) *replay = NULL;
-        TRY(inquiry_replay(inquiry,
-                           (struct replay_request){.assignments = &assignment,
-                                                   .assignment_count = 1,
-                                                   .allocate = inquiry->request.bytes},
-                           &replay));
+        TRY(inquiry_replay(
+            inquiry, (struct replay_request){.assignments = &assignment, .assignment_count = 1}, &replay));
         if (!replay)
             return NULL;
         struct heap_statistics after;

@@ -14,6 +14,8 @@ struct error *inquiry_replay(struct inquiry *inquiry, struct replay_request requ
 {
     request.cycle = CYCLE_FULL;
     request.last_resort = true;
+    if (inquiry->request.class)
+        request.allocate = inquiry->request.length << inquiry->request.class->element_shift;
     struct marking_cache *cache = request.without.count ? NULL : &inquiry->markings;
     return notes_absorb(inquiry->input->crew.notes, "checking by replay",
                         replay_run(inquiry->input, &request, cache, replay));
@@ -34,8 +36,7 @@ struct error *inquiry_replay_without(struct inquiry *inquiry, const struct owner
         (shares_with_a_field(owner) &&
          !succeeded(nulled_fields_add(inquiry->objects, owner->shared_with, &fields))))
         return NULL;
-    return inquiry_replay(
-        inquiry, (struct replay_request){.without = fields, .allocate = inquiry->request.bytes}, replay);
+    return inquiry_replay(inquiry, (struct replay_request){.without = fields}, replay);
 }
 
 static const char *field_alone(const char *name)

@@ -44,7 +44,10 @@ static inline bool at_least_percent(uint64_t part, uint64_t total, unsigned perc
     return (double)part * 100 >= (double)total * percent;
 }
 
-/* `*replay` stays NULL, and the notes say why, if this heap cannot be replayed. */
+/*
+ * The last collection before an OutOfMemoryError, after which the request that failed is tried again.
+ * `*replay` stays NULL, and the notes say why, if this heap cannot be replayed.
+ */
 MUST_CHECK struct error *inquiry_replay(struct inquiry *inquiry, struct replay_request request,
                                         struct replay **replay);
 /* The same as if the owner's static field, and one that it shares with, were null. NULL for other owners. */

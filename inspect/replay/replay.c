@@ -165,6 +165,14 @@ static bool unloads_classes(const struct flag_table *flags, enum cycle cycle)
            (cycle != CYCLE_MIXED || flag_number(flags, "ClassUnloadingWithConcurrentMark", true));
 }
 
+/* The size of an array's elements is what users know. Its header takes from 12 to 24 bytes. */
+static uint64_t array_bytes(const struct objects *objects, uint64_t element_bytes)
+{
+    const struct java_class *class = class_named(&objects->classes, "byte[]");
+    uint64_t header = class ? class->base_bytes : objects->format.array_length_offset + sizeof(uint32_t);
+    return align_up(header + element_bytes, objects->format.alignment);
+}
+
 static void try_allocation(const struct strategy *strategy, struct collection *collection, uint64_t bytes)
 {
     struct replay *replay = collection->replay;
@@ -175,8 +183,7 @@ static void try_allocation(const struct strategy *strategy, struct collection *c
         replay->allocation_fits = FINDING_NO;
         replay->allocation_reason = "not even the live objects would fit";
     } else {
-        /* The size of an array's elements is what users know, so its header is added here. */
-        bool fits = strategy->fits(collection, bytes + 2 * sizeof(uint64_t));
+        bool fits = strategy->fits(collection, array_bytes(collection->input->objects, bytes));
         replay->allocation_fits = fits ? FINDING_YES : FINDING_NO;
     }
 }

@@ -37,7 +37,7 @@ struct replay_request {
     size_t assignment_count;
     struct nulled_fields without;
     bool keeps_locals; /* that only work on what `without` held; see locals.h */
-    uint64_t allocate; /* 0 for no such question */
+    uint64_t allocate; /* the bytes of an array's elements; 0 for no such question */
     bool verify;
     bool last_resort; /* for a full cycle: go straight to the one that precedes an OutOfMemoryError */
 };

@@ -160,6 +160,27 @@ static void test_an_unreadable_region_leaves_the_allocation_unanswered(void **st
     }
 }
 
+static void test_an_array_fits_to_the_byte_with_any_header(void **state)
+{
+    (void)state;
+    /* By the seed: a narrow class pointer, a wide one, and a compact header. */
+    static const uint64_t header_bytes[] = {16, 20, 12};
+    for (uint64_t seed = 1; seed <= COUNT_OF(header_bytes); seed++) {
+        AUTO_SUBJECT subject;
+        subject_init(&subject, seed);
+        struct replay_request request = {.cycle = CYCLE_FULL, .last_resort = true};
+        AUTO(replay) *plain = verified_replay(&subject, request);
+        struct heap_statistics after;
+        heap_statistics(&plain->after, &after);
+        request.allocate = after.longest_free_run * plain->after.region_bytes - header_bytes[seed % 3];
+        AUTO(replay) *largest = verified_replay(&subject, request);
+        assert_int_equal(largest->allocation_fits, FINDING_YES);
+        request.allocate++;
+        AUTO(replay) *too_large = verified_replay(&subject, request);
+        assert_int_equal(too_large->allocation_fits, FINDING_NO);
+    }
+}
+
 static void lose_an_object(struct move_list *moves)
 {
     moves->items[moves->count / 2].to = 8;
@@ -218,6 +239,7 @@ int main(void)
         cmocka_unit_test(test_objects_stay_when_no_region_is_free),
         cmocka_unit_test(test_nothing_leaves_a_pinned_region),
         cmocka_unit_test(test_an_unreadable_region_leaves_the_allocation_unanswered),
+        cmocka_unit_test(test_an_array_fits_to_the_byte_with_any_header),
         cmocka_unit_test(test_verification_catches_a_wrong_plan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
