@@ -135,6 +135,9 @@ static const char *doubt_text(const struct inquiry *inquiry)
         return "The heap is close to full, but nothing shows that an allocation has failed.";
     if (!vm || !inquiry->snapshot->metaspace || vm->safepoint.state == SAFEPOINT_UNKNOWN)
         return "The heap has room, but metaspace or the JVM's state could not be read.";
+    if (inquiry->snapshot->notes.partial)
+        return "The heap and metaspace seem to have room, but not everything could be read: see the "
+               "warnings.";
     return NULL;
 }
 

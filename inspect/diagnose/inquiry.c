@@ -92,6 +92,8 @@ const char *inquiry_request_text(const struct inquiry *inquiry)
 {
     const struct failed_request *request = &inquiry->request;
     const char *name = request->class->name;
-    return arena_printf(inquiry->diagnosis->arena, "%.*s[%" PRIu64 "], %s", (int)strcspn(name, "["), name,
-                        request->length, format_bytes(request->bytes).text);
+    size_t element = strcspn(name, "[");
+    const char *inner = name + element + strnlen(name + element, strlen("[]"));
+    return arena_printf(inquiry->diagnosis->arena, "%.*s[%" PRIu64 "]%s, %s", (int)element, name,
+                        request->length, inner, format_bytes(request->bytes).text);
 }

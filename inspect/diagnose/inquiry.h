@@ -62,5 +62,5 @@ MUST_CHECK struct error *inquiry_blame_largest(struct inquiry *inquiry);
 /* The largest live array that is smaller than `below`, of this class unless it is NULL. Size 0 if none. */
 struct object inquiry_largest_array(const struct inquiry *inquiry, const struct java_class *class,
                                     uint64_t below);
-/* "byte[20971520], 20.0 MB" */
+/* "byte[20971520], 20.0 MB", "int[1024][], 4.0 KB" */
 const char *inquiry_request_text(const struct inquiry *inquiry);

@@ -182,15 +182,19 @@ static void observe_family(const struct loader_census *census)
     struct sheet *figures = &diagnosis->figures;
     const struct family *family = &census->largest;
     uint64_t unused = family->usage.committed - min_u64(family->usage.committed, family->usage.used);
-    diagnosis_observe(diagnosis, "%s of these loaders are reachable, and %s could be collected.",
-                      format_count(family->reachable).text,
-                      format_count(family->count - family->reachable).text);
+    uint64_t collectable = census->inquiry->is_partial ? UNKNOWN : family->count - family->reachable;
+    if (collectable == UNKNOWN)
+        diagnosis_observe(diagnosis, "At least %s of these %s loaders are reachable.",
+                          format_count(family->reachable).text, format_count(family->count).text);
+    else
+        diagnosis_observe(diagnosis, "%s of these loaders are reachable, and %s could be collected.",
+                          format_count(family->reachable).text, format_count(collectable).text);
     diagnosis_observe(diagnosis, "The reachable ones have %s in %s chunks, of which %s (%s) is unused.",
                       format_bytes(family->usage.committed).text, format_count(family->usage.chunks).text,
                       format_bytes(unused).text, format_percent(unused, family->usage.committed).text);
     sheet_entry(figures, "loaders.class", NULL, value_text(family->name));
     sheet_entry(figures, "loaders.reachable", NULL, value_count(family->reachable));
-    sheet_entry(figures, "loaders.collectable", NULL, value_count(family->count - family->reachable));
+    sheet_entry(figures, "loaders.collectable", NULL, value_count(collectable));
     sheet_entry(figures, "loaders.committed", NULL, value_bytes(family->usage.committed));
     sheet_entry(figures, "loaders.chunk_waste", NULL, value_bytes(unused));
     sheet_stored_table(figures, &(struct table){"repeated_classes", "", TABLE_COLUMNS(columns),
@@ -232,10 +236,13 @@ static void conclude_without_a_leak(const struct inquiry *inquiry, const struct 
 {
     struct diagnosis *diagnosis = inquiry->diagnosis;
     bool unloads = flag_number(inquiry->input->flags, "ClassUnloading", true);
+    const char *finding =
+        !unloads ? "and this JVM never unloads a class"
+        : inquiry->is_partial
+            ? "but not every live object could be traced, so a leak of loaders may be hidden"
+            : "but not of reachable loaders of one class";
     diagnosis_conclude(diagnosis, VERDICT_UNKNOWN, "Metaspace is %s, %s.",
-                       inquiry->metaspace_shortage == SHORTAGE_NOW ? "full" : "nearly full",
-                       unloads ? "but not of reachable loaders of one class"
-                               : "and this JVM never unloads a class");
+                       inquiry->metaspace_shortage == SHORTAGE_NOW ? "full" : "nearly full", finding);
     observe_metaspace(diagnosis, metaspace);
     if (!unloads)
         diagnosis_advise(diagnosis,
