@@ -183,6 +183,14 @@ double metaspace_rehearse(struct metaspace_reader *reader, struct snapshot *scra
     return ms_per_loader * (double)addresses.count;
 }
 
+static const char *why_unnamed(const struct metaspace_reader *reader)
+{
+    if (!PRESENT(reader->loaders.loader_class) && target_facts(reader->jvm->target)->lacks_objects)
+        return "this JDK keeps a loader's class only in the Java heap; capture the JVM without --no-objects";
+    return "no subclass of ClassLoader is where the layout says; if the target is whole, pass this build's "
+           "debug file with --debuginfo";
+}
+
 static void finish_loaders(struct metaspace_reader *reader, struct snapshot *snapshot)
 {
     uint64_t uncounted = 0, unnamed = 0;
@@ -198,8 +206,8 @@ static void finish_loaders(struct metaspace_reader *reader, struct snapshot *sna
                       format_counted(uncounted, "loader", "loaders").text);
     }
     if (unnamed)
-        notes_missing(&snapshot->notes, "cannot name %s: no subclass of ClassLoader is where the layout says",
-                      format_counted(unnamed, "loader", "loaders").text);
+        notes_missing(&snapshot->notes, "cannot name %s: %s",
+                      format_counted(unnamed, "loader", "loaders").text, why_unnamed(reader));
 }
 
 struct error *metaspace_finish(struct metaspace_reader *reader, struct snapshot *snapshot)
