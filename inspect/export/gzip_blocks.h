@@ -11,7 +11,6 @@ struct gzip_blocks;
 MUST_CHECK struct error *gzip_blocks_create(unsigned threads, struct gzip_blocks **gzip);
 /* Accepts NULL. */
 void gzip_blocks_destroy(struct gzip_blocks *gzip);
-DEFINE_CLEANUP(gzip_blocks, gzip_blocks_destroy)
 
 /* The most that one write may be given. */
 size_t gzip_blocks_capacity(const struct gzip_blocks *gzip);

@@ -5,7 +5,6 @@
 
 static const struct need common_needs[] = {
     SPACE_NEED(reserved, "CollectedHeap::_reserved"),
-    SPACE_NEED(range_start, "MemRegion::_start"),
     SPACE_NEED(range_words, "MemRegion::_word_size"),
 };
 

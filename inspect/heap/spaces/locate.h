@@ -22,7 +22,7 @@ enum space_type {
 struct space_layout {
     enum space_family family;
     struct field bottom, top, end;
-    struct field reserved, range_start, range_words;
+    struct field reserved, range_words;
     struct field young_spaces[SPACE_OLD], old_space;
 
     struct variable static_young, static_old; /* Parallel */
