@@ -20,9 +20,11 @@ enum {
 /* What every JDK accepts. */
 #define LARGEST_REGION_BYTES (32 * MIB)
 
+/* An unreadable region may be a free one, which would lengthen a run or join two. */
 static bool has_regions(const struct inquiry *inquiry)
 {
-    return inquiry->settled && inquiry->settled->region_bytes && inquiry->statistics.humongous_objects > 0;
+    return inquiry->settled && inquiry->settled->region_bytes && !has_unreadable_region(inquiry->settled) &&
+           inquiry->statistics.humongous_objects > 0;
 }
 
 static struct error *blame_humongous_objects(struct inquiry *inquiry)

@@ -10,15 +10,19 @@ void marking_cache_free(struct marking_cache *cache)
     cache->marking = NULL;
 }
 
-bool marking_is_whole(const struct replay_input *input, const struct marking *marking)
+bool has_unreadable_region(const struct heap *heap)
 {
-    /* Nothing need refer to a region whose bounds are lost, so no broken reference may give it away. */
-    const struct heap *heap = input->snapshot->heap;
     for (size_t i = 0; i < heap->region_count; i++)
         if (region_role(heap, &heap->regions[i]) == ROLE_UNREADABLE)
-            return false;
-    return !input->objects->missing_bytes && !input->roots->incomplete && !input->snapshot->in_collection &&
-           !marking->broken_references;
+            return true;
+    return false;
+}
+
+/* Nothing need refer to an unreadable region, so no broken reference may give it away. */
+bool marking_is_whole(const struct replay_input *input, const struct marking *marking)
+{
+    return !has_unreadable_region(input->snapshot->heap) && !input->objects->missing_bytes &&
+           !input->roots->incomplete && !input->snapshot->in_collection && !marking->broken_references;
 }
 
 static bool same_options(const struct mark_options *a, const struct mark_options *b)

@@ -28,6 +28,7 @@ struct replay_input {
     struct crew crew; /* its notes are not used: a replay has its own */
 };
 
+bool has_unreadable_region(const struct heap *heap);
 /* False if objects that are live may have escaped this marking of the input. */
 bool marking_is_whole(const struct replay_input *input, const struct marking *marking);
 

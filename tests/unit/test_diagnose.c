@@ -1,6 +1,8 @@
 #include "inspect/diagnose/inquiry.h"
 #include "inspect/model/metaspace.h"
 #include "inspect/model/vm_state.h"
+#include "inspect/objects/walk.h"
+#include "inspect/replay/evacuate.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/generated_classes.h"
 #include "tests/unit/support/generated_heap.h"
@@ -115,6 +117,29 @@ static void test_no_leak_is_ruled_out_with_roots_missing(void **state)
     }
 }
 
+static void test_unreadable_regions_are_no_fragmentation(void **state)
+{
+    (void)state;
+    for (unsigned unreadable = 0; unreadable <= 1; unreadable++) {
+        AUTO_PATIENT patient;
+        patient_init(&patient, 0);
+        diagnose(&patient);
+        struct heap *heap = &patient.generated->heap;
+        enum region_role obstacle = unreadable ? ROLE_UNREADABLE : ROLE_OLD;
+        for (size_t i = 0; i < heap->region_count; i++)
+            region_become(heap, i, i == 0 ? ROLE_HUMONGOUS_START : i % 2 ? ROLE_FREE : obstacle);
+        struct inquiry inquiry = {.snapshot = &patient.snapshot,
+                                  .ownership = patient.ownership,
+                                  .diagnosis = &patient.diagnosis,
+                                  .heap_shortage = SHORTAGE_NOW,
+                                  .capacity = heap->reserved,
+                                  .settled = heap};
+        heap_statistics(heap, &inquiry.statistics);
+        assert_null(judge_fragmentation(&inquiry));
+        assert_int_equal(patient.diagnosis.verdict == VERDICT_FRAGMENTATION, !unreadable);
+    }
+}
+
 static void test_a_failed_request_keeps_its_dimensions(void **state)
 {
     (void)state;
@@ -132,6 +157,7 @@ int main(void)
         cmocka_unit_test(test_healthy_only_if_everything_was_read),
         cmocka_unit_test(test_no_loader_is_called_collectable_with_roots_missing),
         cmocka_unit_test(test_no_leak_is_ruled_out_with_roots_missing),
+        cmocka_unit_test(test_unreadable_regions_are_no_fragmentation),
         cmocka_unit_test(test_a_failed_request_keeps_its_dimensions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
