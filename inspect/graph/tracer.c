@@ -7,7 +7,6 @@ enum {
     MOST_SLOTS = 64, /* of an instance that the hot loop scans, and of one step through an array */
     OUTGOING_ROOM = OUTGOING_BATCH + MOST_SLOTS,
     PREFETCH_DISTANCE = 16,
-    LONGEST_HEADER_BYTES = 24,
     OBJECTS_WORTH_WAKING = 256,
     PROGRESS_BYTES = 4 << 20,
 };

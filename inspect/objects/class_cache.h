@@ -26,6 +26,7 @@ struct cached_class {
 
 enum {
     CLASS_CACHE_BITS = 11,
+    LONGEST_HEADER_BYTES = 24,        /* an array's, with a wide class pointer */
     LARGEST_CACHED_BYTES = INT32_MAX, /* a larger size may come from a negative length: decode that object */
 };
 

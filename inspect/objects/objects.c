@@ -41,6 +41,19 @@ struct error *objects_map(struct objects *objects, size_t size, uint8_t **bytes)
     return error;
 }
 
+const struct heap_gap *objects_gap_from(const struct objects *objects, uint64_t address)
+{
+    size_t low = 0, high = objects->gap_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (objects->gaps[middle].start < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < objects->gap_count ? &objects->gaps[low] : NULL;
+}
+
 uint64_t special_object_bytes(const struct objects *objects, const struct java_class *class,
                               const uint8_t *bytes, uint64_t room)
 {

@@ -76,6 +76,9 @@ DEFINE_CLEANUP(objects, objects_destroy)
 /* Zeroed memory that lives as long as the objects, and costs nothing until it is written. */
 MUST_CHECK struct error *objects_map(struct objects *objects, size_t size, uint8_t **bytes);
 
+/* The first gap that starts at or after the address, or NULL. */
+const struct heap_gap *objects_gap_from(const struct objects *objects, uint64_t address);
+
 /* A decoded object. All of its `size` bytes can be read. */
 struct object {
     uint64_t address, size;

@@ -1,32 +1,16 @@
-#include "inspect/objects/walk.h"
-
-#include "inspect/objects/class_cache.h"
+/* The linear walk: from each object to the next by its size. */
+#include "inspect/objects/walker.h"
 #include "inspect/target/target.h"
 #include "symbols/base/parallel.h"
 #include "symbols/base/text.h"
-
-#include <string.h>
 
 enum {
     /* Each step waits for a header and then for its class, so several spans are walked in turns. */
     LANES = 4,
     HEADER_BYTES = 16,
-    LONGEST_HEADER_BYTES = 24, /* an array's, with a wide class pointer */
-    BYTES_PER_MARK_WORD = 64 * 8,
-    MARKED_PREFETCH_BYTES = 1024,
     OBJECTS_TO_RECOVER = 4, /* in a row that make sense, after damage */
     MOST_UNFINISHED_ALLOCATIONS = 4,
     PROGRESS_BYTES = 8 << 20,
-    COMPACT_HEADER_UNUSED_BITS = 0x780,
-};
-
-struct walk {
-    const struct objects *objects;
-    const struct walk_request *request;
-    struct progress *progress;
-    atomic_size_t next_span;
-    _Atomic uint64_t damaged_places, skipped_bytes, first_damage;
-    atomic_bool out_of_memory;
 };
 
 struct lane {
@@ -36,39 +20,19 @@ struct lane {
     uint64_t reported;          /* up to where progress has been told */
 };
 
-struct walker {
-    struct walk *walk;
-    const struct objects *objects;
-    struct class_cache *cache;
-    bool cancelled;
-};
-
-static const struct heap_gap *first_gap_from(const struct objects *objects, uint64_t address)
-{
-    size_t low = 0, high = objects->gap_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (objects->gaps[middle].start < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < objects->gap_count ? &objects->gaps[low] : NULL;
-}
-
 static uint64_t lane_limit(const struct lane *lane)
 {
     return lane->gap ? min_u64(lane->gap->start, lane->span->end) : lane->span->end;
 }
 
-static void visit(const struct walker *walker, const struct object *object)
+void walker_visit(const struct walker *walker, const struct object *object)
 {
     cached_class_count(class_cache_load(walker->cache, object), object->size);
     if (walker->walk->request->starts)
         bitmap_set(walker->walk->request->starts, object_bit(object));
 }
 
-static void note_damage(struct walk *walk, uint64_t start, uint64_t end)
+void walk_note_damage(struct walk *walk, uint64_t start, uint64_t end)
 {
     walk->damaged_places++;
     walk->skipped_bytes += end - start;
@@ -77,12 +41,8 @@ static void note_damage(struct walk *walk, uint64_t start, uint64_t end)
         continue;
 }
 
-/*
- * The room taken by what starts at `address`, or 0 if that makes no sense. The object's class is NULL for
- * something to step over: a free chunk, or an object whose copy lies elsewhere.
- */
-static uint64_t block_at(const struct objects *objects, const struct image_span *span, uint64_t address,
-                         uint64_t limit, struct object *object)
+uint64_t walk_block_at(const struct objects *objects, const struct image_span *span, uint64_t address,
+                       uint64_t limit, struct object *object)
 {
     const struct object_space *space = &objects->space;
     uint64_t room = limit - address, size = 0;
@@ -105,7 +65,7 @@ static bool objects_resume_at(const struct objects *objects, const struct image_
 {
     for (unsigned i = 0; i < OBJECTS_TO_RECOVER && address < limit; i++) {
         struct object object;
-        uint64_t size = block_at(objects, span, address, limit, &object);
+        uint64_t size = walk_block_at(objects, span, address, limit, &object);
         if (!size)
             return false;
         address += size;
@@ -123,108 +83,7 @@ static void skip_damage(const struct walker *walker, struct lane *lane, uint64_t
     do
         lane->at = min_u64(lane->at + lane->span->alignment, limit);
     while (!objects_resume_at(walker->objects, lane->span, lane->at, limit));
-    note_damage(walker->walk, start, lane->at);
-}
-
-/* Whether every header starts an object, and the next one follows at its size. */
-static bool is_plain(const struct objects *objects, const struct image_span *span)
-{
-    return !objects->space.headers_may_forward && !range_holds(objects->space.free_list_range, span->start) &&
-           span->alignment == objects->format.alignment;
-}
-
-/* Gives the room that the object at `offset` takes, or 0 after noting damage. */
-static uint64_t visit_marked_slowly(const struct walker *walker, const struct image_span *span,
-                                    uint64_t offset)
-{
-    struct object object;
-    uint64_t address = span->start + offset;
-    uint64_t size = block_at(walker->objects, span, address, span->end, &object);
-    if (!size)
-        note_damage(walker->walk, address, address + 8);
-    else if (object.class)
-        visit(walker, &object);
-    return size;
-}
-
-/*
- * Counts the marked objects of one word of the bitmap until one is unusual, and gives the marks that are
- * left. A whole header must be readable at each. Offsets are from `bytes`, which the word's first bit stands
- * for.
- */
-static ALWAYS_INLINE uint64_t count_marked(struct class_cache *cache, const struct object_format *format,
-                                           const uint8_t *bytes, uint64_t marks, int64_t room,
-                                           int64_t *covered)
-{
-    for (; marks; marks &= marks - 1) {
-        int64_t offset = 8 * (int64_t)(unsigned)__builtin_ctzll(marks);
-        uint64_t key = header_class_key(format, bytes + offset);
-        struct cached_class *entry = class_cache_entry(cache, key);
-        uint64_t size = cached_object_bytes(entry, load_u32(bytes + offset + format->array_length_offset),
-                                            -(uint64_t)format->alignment);
-        if (__builtin_expect(entry->key != key || offset < *covered || offset + (int64_t)size > room, 0))
-            break;
-        cached_class_count(entry, size);
-        *covered = offset + (int64_t)size;
-    }
-    return marks;
-}
-
-/* The bitmap gives each start, so no step waits for the one before it. Gives where the last object ends. */
-static ALWAYS_INLINE uint64_t visit_marked(const struct walker *walker, const struct image_span *span,
-                                           uint64_t first_word, const struct object_format *format)
-{
-    const uint64_t length = span->end - span->start, marked_length = span->parsable_from - span->start;
-    const bool is_quick = is_plain(walker->objects, span) && !walker->walk->request->starts;
-    uint64_t covered = 0;
-    for (uint64_t at = first_word * BYTES_PER_MARK_WORD; at < marked_length; at += BYTES_PER_MARK_WORD) {
-        uint64_t marks = span->jvm_marks[at / BYTES_PER_MARK_WORD];
-        if (marks && is_quick && at + BYTES_PER_MARK_WORD + LONGEST_HEADER_BYTES <= marked_length) {
-#pragma GCC unroll 8
-            for (unsigned line = 0; line < BYTES_PER_MARK_WORD; line += 64)
-                __builtin_prefetch(span->bytes + at + MARKED_PREFETCH_BYTES + line);
-            int64_t covered_here = (int64_t)(covered - at);
-            marks = count_marked(walker->cache, format, span->bytes + at, marks,
-                                 (int64_t)min_u64(length - at, LARGEST_CACHED_BYTES), &covered_here);
-            covered = at + (uint64_t)covered_here;
-        }
-        for (; marks; marks &= marks - 1) {
-            uint64_t offset = at + 8 * (uint64_t)__builtin_ctzll(marks);
-            if (offset >= covered && offset < marked_length)
-                covered = offset + visit_marked_slowly(walker, span, offset);
-        }
-    }
-    return covered;
-}
-
-/* The last word with any of the first `bits` marks, or 0. */
-static uint64_t last_marked_word(const uint64_t *marks, uint64_t bits)
-{
-    uint64_t word = (bits - 1) / 64;
-    uint64_t found = marks[word] & UINT64_MAX >> (63 - (bits - 1) % 64);
-    while (!found && word)
-        found = marks[--word];
-    return word;
-}
-
-/* Visits the objects that the JVM found alive below `parsable_from`; gives where the plain walk starts. */
-__attribute__((noinline)) static uint64_t walk_marked(const struct walker *walker,
-                                                      const struct image_span *span)
-{
-    if (!span->jvm_marks)
-        return span->start;
-    const struct walk_request *request = walker->walk->request;
-    uint64_t bits = (span->parsable_from - span->start) / 8, first_word = 0;
-    /* For an index the JVM's bitmap is the answer already. Only the last object's size is still needed. */
-    if (bits && request->starts && !request->by_class && is_plain(walker->objects, span)) {
-        first_word = last_marked_word(span->jvm_marks, bits);
-        memcpy(request->starts->words + span->first_bit / 64, span->jvm_marks, first_word * sizeof(uint64_t));
-    }
-    struct object_format format = walker->objects->format;
-    uint64_t covered = format.header == HEADER_NARROW_CLASS && format.array_length_offset == 12
-                           ? visit_marked(walker, span, first_word, &format)
-                           : visit_marked(walker, span, first_word, &walker->objects->format);
-    return max_u64(span->parsable_from, span->start + covered);
+    walk_note_damage(walker->walk, start, lane->at);
 }
 
 static bool span_is_wanted(const struct walk *walk, const struct image_span *span)
@@ -240,7 +99,7 @@ static void take_span(const struct walker *walker, struct lane *lane)
         const struct image_span *span = &image->spans[i];
         if (span_is_wanted(walker->walk, span)) {
             uint64_t at = walk_marked(walker, span);
-            *lane = (struct lane){span, at, first_gap_from(walker->objects, at), span->start};
+            *lane = (struct lane){span, at, objects_gap_from(walker->objects, at), span->start};
             return;
         }
     }
@@ -258,14 +117,14 @@ static void step_slowly(struct walker *walker, struct lane *lane)
         take_span(walker, lane);
     } else if (lane->at == limit) {
         lane->at = min_u64(lane->gap->end, lane->span->end);
-        lane->gap = first_gap_from(walker->objects, lane->at);
+        lane->gap = objects_gap_from(walker->objects, lane->at);
     } else {
         struct object object;
-        uint64_t size = block_at(walker->objects, lane->span, lane->at, limit, &object);
+        uint64_t size = walk_block_at(walker->objects, lane->span, lane->at, limit, &object);
         if (!size)
             skip_damage(walker, lane, limit);
         else if (object.class)
-            visit(walker, &object);
+            walker_visit(walker, &object);
         lane->at += size;
     }
 }
@@ -281,7 +140,7 @@ static bool stride_of(const struct walker *walker, const struct lane *lane, stru
 {
     const struct image_span *span = lane->span;
     uint64_t limit = min_u64(lane_limit(lane), lane->reported + PROGRESS_BYTES);
-    if (!is_plain(walker->objects, span) || lane->at + HEADER_BYTES > limit)
+    if (!span_is_plain(walker->objects, span) || lane->at + HEADER_BYTES > limit)
         return false;
     *stride = (struct stride){span_bytes(span, lane->at), span_bytes(span, limit - HEADER_BYTES),
                               (uintptr_t)span->bytes - span->first_bit * 8};
@@ -415,49 +274,4 @@ struct error *objects_walk(const struct objects *objects, const struct walk_requ
                       format_counted(walk.damaged_places, "place", "places").text,
                       (unsigned long long)walk.first_damage);
     return NULL;
-}
-
-struct error *objects_index(struct objects *objects, const struct crew *crew)
-{
-    if (objects->starts.words || objects->space.not_walkable)
-        return NULL;
-    TRY(bitmap_create(objects->image.bit_count, &objects->starts));
-    struct error *error = objects_walk(objects, &(struct walk_request){.starts = &objects->starts}, crew);
-    if (error)
-        bitmap_free(&objects->starts);
-    return error;
-}
-
-static bool lies_in_gap(const struct objects *objects, uint64_t address)
-{
-    const struct heap_gap *next = first_gap_from(objects, address + 1);
-    size_t before = next ? (size_t)(next - objects->gaps) : objects->gap_count;
-    return before && address < objects->gaps[before - 1].end;
-}
-
-bool object_starts_at(const struct objects *objects, uint64_t address)
-{
-    struct object object;
-    if (!object_at(objects, address, &object))
-        return false;
-    if (objects->starts.words)
-        return bitmap_test(&objects->starts, object_bit(&object));
-    /* A reused page is not cleared, so a buffer's unused end still holds the objects of its last use. */
-    if (lies_in_gap(objects, address))
-        return false;
-    /* Many words have top bits that spell some class, so a compact header must be plausible at the bottom
-     * too. */
-    return (address - object.span->start) % object.span->alignment == 0 &&
-           (objects->format.header != HEADER_COMPACT ||
-            !(load_u64(object.bytes) & COMPACT_HEADER_UNUSED_BITS));
-}
-
-bool object_containing(const struct objects *objects, const struct bitmap *set, uint64_t address,
-                       struct object *object)
-{
-    const struct image_span *span = image_span_at(&objects->image, address);
-    uint64_t bit =
-        span && set->words ? bitmap_previous(set, span->first_bit, span_bit(span, address)) : UNKNOWN;
-    return bit != UNKNOWN && object_in_span(objects, span, span_address(span, bit), object) &&
-           address - object->address < object->size;
 }

@@ -72,14 +72,16 @@ static void marks_what_a_naive_search_reaches(void **state)
     assert_true(dead_loaders && live_loaders && stack_only);
 }
 
-/* A random graph of this size overfills both a tracer's stack and the pool. */
-static void large_heaps_and_overflow(void **state)
+/* Sectors lie within regions, across their bounds, and over several. */
+static void references_cross_between_sectors(void **state)
 {
     (void)state;
-    for (unsigned threads = 1; threads <= 4; threads += 3) {
-        AUTO(generated_heap) *generated = generated_heap_create(
-            (struct heap_recipe){.seed = threads, .regions = 64, .region_bytes = MIB / 2});
-        AUTO(marking) *marking = marking_of(generated, &(struct mark_options){0}, threads);
+    static const uint64_t region_sizes[] = {MIB, MIB / 2, MIB / 16};
+    for (unsigned seed = 0; seed < 6; seed++) {
+        uint64_t region_bytes = region_sizes[seed % COUNT_OF(region_sizes)];
+        AUTO(generated_heap) *generated = generated_heap_create((struct heap_recipe){
+            .seed = seed, .regions = 16 * MIB / region_bytes, .region_bytes = region_bytes});
+        AUTO(marking) *marking = marking_of(generated, &(struct mark_options){0}, 1 + seed);
         AUTO_FREE bool *expected = generated_heap_reachable(generated, false);
         assert_marks(generated, marking, expected);
     }
@@ -211,7 +213,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(marks_what_a_naive_search_reaches),
-        cmocka_unit_test(large_heaps_and_overflow),
+        cmocka_unit_test(references_cross_between_sectors),
         cmocka_unit_test(a_long_list_needs_no_deep_stack),
         cmocka_unit_test(cleared_soft_references_act_as_weak_ones),
         cmocka_unit_test(a_partial_marking_starts_from_every_other_object),

@@ -156,6 +156,36 @@ static void below_the_parsable_part_only_marked_objects_count(void **state)
     assert_false(notes.partial);
 }
 
+static void the_jvms_marks_give_the_counts_of_every_header_form(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        AUTO(generated_heap) *generated = generated_heap_create((struct heap_recipe){.seed = seed});
+        struct objects *objects = generated->objects;
+        __attribute__((cleanup(bitmap_free))) struct bitmap marks = {0};
+        assert_null(bitmap_create(objects->image.bit_count, &marks));
+        struct tally counted[GENERATED_CLASSES] = {0}, expected[GENERATED_CLASSES] = {0};
+        for (size_t i = 0; i < generated->all.count; i += 1 + (i + seed) % 3) {
+            const struct generated_object *object = &generated->all.items[i];
+            const struct image_span *span = image_span_at(&objects->image, object->address);
+            bitmap_set(&marks, span_bit(span, object->address));
+            /* A mark inside an object stands for none. */
+            bitmap_set(&marks, span_bit(span, object->address + (i % 50 ? 0 : object->size - 8)));
+            tally_add(&expected[object->class], (struct tally){1, object->size});
+        }
+        for (size_t i = 0; i < objects->image.span_count; i++) {
+            struct image_span *span = &objects->image.spans[i];
+            span->parsable_from = span->end;
+            span->jvm_marks = marks.words + span->first_bit / 64;
+        }
+        struct notes notes = {.arena = objects->arena};
+        assert_null(objects_walk(objects, &(struct walk_request){.by_class = counted},
+                                 &(struct crew){2, NULL, &notes}));
+        assert_memory_equal(counted, expected, sizeof expected);
+        assert_false(notes.partial);
+    }
+}
+
 static void a_forwarded_object_counts_only_where_its_copy_is(void **state)
 {
     (void)state;
@@ -193,6 +223,7 @@ int main(void)
         cmocka_unit_test(a_running_thread_may_have_an_unfinished_object),
         cmocka_unit_test(what_is_left_in_an_unused_buffer_is_no_object),
         cmocka_unit_test(below_the_parsable_part_only_marked_objects_count),
+        cmocka_unit_test(the_jvms_marks_give_the_counts_of_every_header_form),
         cmocka_unit_test(a_forwarded_object_counts_only_where_its_copy_is),
         cmocka_unit_test(overlapping_spans_are_refused),
     };
