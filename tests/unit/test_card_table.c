@@ -52,7 +52,7 @@ static int set_up(void **state)
         .region_bytes = region_bytes, .types = types, .regions = f->regions, .region_count = REGIONS};
     f->snapshot = snapshot_create();
     f->snapshot->heap = &f->heap;
-    static const struct target_options options = {0};
+    static const struct target_options options = {.threads = 3};
     return !succeeded(target_open_process(getpid(), &options, &f->snapshot->notes, &f->target));
 }
 
@@ -130,6 +130,39 @@ static void spaces_are_also_counted_in_equal_slices(void **state)
         assert_int_equal(cards->slices[i].dirty, i * cards->slice_bytes == region_bytes);
 }
 
+/* Threads take ranges of cards, whose bounds fall inside these spaces. */
+static void threads_count_each_card_once(void **state)
+{
+    struct fixture *f = *state;
+    const uint64_t total = 9 * MIB, bounds[] = {0, MIB + 5, 5 * MIB - 1, 5 * MIB, total};
+    AUTO_FREE uint8_t *table = malloc(total);
+    uint64_t dirty[REGIONS] = {0}, noise = 1;
+    memset(table, CLEAN, total);
+    for (size_t i = 0; i < REGIONS; i++) {
+        f->regions[i].start = heap_start + (bounds[i] << CARD_SHIFT);
+        f->regions[i].end = heap_start + (bounds[i + 1] << CARD_SHIFT);
+        for (uint64_t card = bounds[i]; card < bounds[i + 1]; card += 1 + (noise >> 56), dirty[i]++) {
+            table[card] = 0;
+            noise = noise * 6364136223846793005 + 1442695040888963407;
+        }
+    }
+    f->heap.region_bytes = 0;
+    f->table.bytes = (uintptr_t)table;
+    f->table.covered.end = f->regions[REGIONS - 1].end;
+    const struct cards *cards = read_cards(f);
+    for (size_t i = 0; i < REGIONS; i++) {
+        assert_int_equal(cards->regions[i].dirty, dirty[i]);
+        assert_int_equal(cards->regions[i].clean, bounds[i + 1] - bounds[i] - dirty[i]);
+    }
+    struct card_slice sum = {0};
+    for (size_t i = 0; i < cards->slice_count; i++) {
+        sum.cards += cards->slices[i].cards;
+        sum.dirty += cards->slices[i].dirty;
+    }
+    assert_int_equal(sum.cards, total);
+    assert_int_equal(sum.dirty, cards->dirty);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +171,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(missing_cards_matter_only_if_their_region_is_committed, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(spaces_are_also_counted_in_equal_slices, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(threads_count_each_card_once, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
