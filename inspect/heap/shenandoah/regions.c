@@ -131,6 +131,8 @@ static void measure_humongous_objects(struct heap *heap)
     struct region *first = NULL;
     for (size_t i = 0; i < heap->region_count; i++) {
         struct region *region = &heap->regions[i];
+        if (first && region->type == KIND_UNREADABLE && region[-1].top == region[-1].end)
+            first->object_bytes = UNKNOWN;
         if (region->type == KIND_HUMONGOUS_START)
             first = region;
         else if (region->type != KIND_HUMONGOUS_CONTINUES)

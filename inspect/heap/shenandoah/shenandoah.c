@@ -115,7 +115,7 @@ static struct error *open_objects(void *state, struct snapshot *snapshot, struct
         const struct region *region = &heap->regions[i];
         enum region_role role = region_role(heap, region);
         if (role == ROLE_FREE || role == ROLE_UNCOMMITTED || role == ROLE_UNREADABLE ||
-            role == ROLE_HUMONGOUS_CONTINUES || region->used == 0)
+            role == ROLE_HUMONGOUS_CONTINUES || region->used == 0 || region->object_bytes == UNKNOWN)
             continue;
         uint64_t end = region->start + (role == ROLE_HUMONGOUS_START ? region->object_bytes : region->used);
         space->spans[space->span_count++] = (struct object_span){{region->start, end}, region->start, i, 0};
