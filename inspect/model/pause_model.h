@@ -21,9 +21,8 @@ struct pause_model {
     struct card_costs young, mixed;
     double logged_card_ms; /* all that one logged card costs, merging and scanning */
 
-    uint64_t pending_cards;           /* logged now */
-    uint64_t predicted_pending_cards; /* what the JVM expects at its next pause */
-    uint64_t predicted_young_cards;   /* the same for the remembered sets of all young regions */
+    uint64_t pending_cards;         /* logged now */
+    uint64_t predicted_young_cards; /* the same for the remembered sets of all young regions */
 
     uint64_t tenuring_threshold; /* of the last pause; the next one computes its own from `bytes_by_age` */
     uint64_t bytes_by_age[16];   /* survivors of the last pause */

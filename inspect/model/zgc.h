@@ -103,7 +103,13 @@ enum {
     ZGC_FIGURE_VALUES = 9
 };
 
-/* The start of a table's row: generation, type, age, candidates, selected, total, live, empty, relocate. */
+/* clang-format off */
+#define ZGC_FIGURE_COLUMNS \
+    {"candidates", "Candidates", false}, {"selected", "Selected", false}, {"total", "Total", false}, \
+    {"live", "Live", false}, {"empty", "Empty", false}, {"relocate", "Relocate", false}
+/* clang-format on */
+
+/* The start of a table's row: generation, type, age, and those columns. */
 void zgc_figure_values(const struct zgc_generation *generation, enum zgc_page_type type, unsigned age,
                        const struct zgc_figures *figures, struct value values[ZGC_FIGURE_VALUES]);
 

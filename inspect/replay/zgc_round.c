@@ -85,12 +85,7 @@ static void add_statistics(const struct zgc_round *rounds, size_t count, struct 
         {"generation", "Gen.", false},
         {"type", "Pages", false},
         {"age", rounds->generation->name ? "Age" : NULL, false},
-        {"candidates", "Candidates", false},
-        {"selected", "Selected", false},
-        {"total", "Total", false},
-        {"live", "Live", false},
-        {"empty", "Empty", false},
-        {"relocate", "Relocate", false},
+        ZGC_FIGURE_COLUMNS,
         {"accepted", NULL, true},
         {"accepted_bytes", NULL, true},
     };

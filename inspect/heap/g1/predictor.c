@@ -171,6 +171,5 @@ void predictor_fill_model(const struct sequence sequences[SEQUENCE_COUNT], struc
             model->mixed.scanned_per_merged = 1;
         model->logged_card_ms = model->young.merge_ms + model->young.scan_ms;
     }
-    model->predicted_pending_cards = predict_count(&s[SEQUENCE_PENDING_CARDS]);
     model->predicted_young_cards = predict_count(&s[SEQUENCE_REMEMBERED_CARDS]);
 }

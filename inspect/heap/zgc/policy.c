@@ -129,12 +129,7 @@ static void add_selection(const struct account *accounts, size_t count, struct s
         {"generation", "Generation", false},
         {"type", "Pages", false},
         {"age", "Age", false},
-        {"candidates", "Candidates", false},
-        {"selected", "Selected", false},
-        {"total", "Total", false},
-        {"live", "Live", false},
-        {"empty", "Empty", false},
-        {"relocate", "Relocate", false},
+        ZGC_FIGURE_COLUMNS,
     };
     add_table(sheet,
               (struct table){.key = "policy.selection",
