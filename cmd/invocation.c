@@ -159,6 +159,7 @@ struct error *invocation_settle(struct invocation *invocation)
     invocation->layout = (struct layout_options){
         .debuginfo = option_text(invocation, "debuginfo"),
         .debuginfod = invocation->target.debuginfod,
+        .jdk = invocation->target.library_hint,
         .profile = option_text(invocation, "profile"),
         .progress = invocation->progress,
     };

@@ -5,6 +5,7 @@
 #include "symbols/debuginfod.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -119,6 +120,12 @@ static void consider(struct search *search, struct elf_file *candidate, struct e
         search->refusal = TAKE(refusal);
 }
 
+/* What follows `root` in a path that lies under it, else NULL. */
+static const char *path_inside(const char *root, const char *path)
+{
+    return root && text_starts_with(path, root) && path[strlen(root)] == '/' ? path + strlen(root) : NULL;
+}
+
 static PRINTF_LIKE(2, 3) void try_path(struct search *search, const char *format, ...)
 {
     char path[PATH_MAX];
@@ -128,10 +135,8 @@ static PRINTF_LIKE(2, 3) void try_path(struct search *search, const char *format
     va_end(arguments);
     if (search->found || length >= (int)sizeof path)
         return;
-    size_t root_length = search->root && text_starts_with(path, search->root) ? strlen(search->root) : 0;
-    AUTO_CLOSE int fd = root_length && path[root_length] == '/'
-                            ? open_inside_root(search->root, path + root_length)
-                            : open_regular_file(path);
+    const char *inside = path_inside(search->root, path);
+    AUTO_CLOSE int fd = inside ? open_inside_root(search->root, inside) : open_regular_file(path);
     if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
         return;
     struct elf_file *file = NULL;
@@ -207,6 +212,17 @@ static struct error *find_named(struct search *search, const struct library *lib
                   file);
 }
 
+/* Whether the library's file goes by the target's path for it, which means nothing outside the target's root.
+ */
+static bool has_targets_path(const struct library *library, const struct layout_options *options)
+{
+    const char *name = elf_file_name(library->file);
+    int length = directory_length(name);
+    return library->path && length == directory_length(library->path) &&
+           strncmp(name, library->path, (size_t)length) == 0 &&
+           !(options->jdk && text_starts_with(name, options->jdk));
+}
+
 struct error *debug_file_find(const struct library *library, const struct layout_options *options,
                               struct elf_file **file)
 {
@@ -223,10 +239,11 @@ struct error *debug_file_find(const struct library *library, const struct layout
     if (options->debuginfo)
         return find_named(&search, library, options->debuginfo, file);
 
+    try_root(&search, options->sysroot ? options->sysroot : "", library->path);
     if (options->sysroot)
-        try_root(&search, options->sysroot, library->path);
-    try_root(&search, "", library->path);
-    try_beside(&search, "", "", library->file ? elf_file_name(library->file) : NULL);
+        try_build_id(&search, "", SYSTEM_DIRECTORY);
+    if (library->file && !has_targets_path(library, options))
+        try_beside(&search, "", "", elf_file_name(library->file));
     if (!search.found && options->debuginfod) {
         struct elf_file *fetched = NULL;
         struct error *failure =
@@ -249,8 +266,29 @@ static void try_same_debug_directory(struct search *search, const char *debug_fi
         try_path(search, "%.*s%s", length, debug_file, shared + strlen(SYSTEM_DIRECTORY));
 }
 
-struct error *debug_file_find_shared(const struct elf_file *debug_file, const struct layout_options *options,
-                                     struct elf_file **shared)
+/* Empty if it cannot be told. */
+static void path_of_descriptor(int fd, char path[PATH_MAX])
+{
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    ssize_t length = readlink(link, path, PATH_MAX - 1);
+    path[length > 0 ? length : 0] = '\0';
+}
+
+/* A file's path after its symbolic links. realpath would lead out of the root, to our file of that name. */
+static void resolve_inside(const char *root, const char *path, char resolved[PATH_MAX])
+{
+    AUTO_CLOSE int top = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int fd = open_inside_root(root, path);
+    char top_path[PATH_MAX], file_path[PATH_MAX];
+    path_of_descriptor(top, top_path);
+    path_of_descriptor(fd, file_path);
+    const char *inside = path_inside(strcmp(top_path, "/") == 0 ? "" : top_path, file_path);
+    snprintf(resolved, PATH_MAX, "%s", inside ? inside : path);
+}
+
+struct error *debug_file_find_shared(const struct elf_file *debug_file, const struct library *library,
+                                     const struct layout_options *options, struct elf_file **shared)
 {
     const char *name = elf_file_name(debug_file);
     struct link_section link;
@@ -264,21 +302,31 @@ struct error *debug_file_find_shared(const struct elf_file *debug_file, const st
     struct search search = {
         .owner = name, .id = id_from(link.rest, link.rest_size), .root = options->sysroot};
 
-    AUTO_FREE char *resolved = realpath(name, NULL);
-    const char *real = resolved ? resolved : name;
+    /* The paths in a file of the target's are the target's too. */
+    const char *inside = path_inside(search.root, name);
+    if (search.root && library && debug_file == library->file && has_targets_path(library, options))
+        inside = name;
+    const char *home = inside ? search.root : "";
+    char real[PATH_MAX];
+    if (inside)
+        resolve_inside(home, inside, real);
+    else if (!realpath(name, real))
+        snprintf(real, sizeof real, "%s", name);
+
     const char *const roots[] = {options->debuginfo, options->sysroot, ""};
     if (*path != '/')
-        try_path(&search, "%.*s%s", directory_length(real), real, path);
-    try_same_debug_directory(&search, name, path);
+        try_path(&search, "%s%.*s%s", home, directory_length(real), real, path);
+    if (inside != name)
+        try_same_debug_directory(&search, name, path);
     ARRAY_EACH(root, roots) {
         if (!*root)
             continue;
-        if (*path == '/')
+        if (*path == '/' && (**root || !inside))
             try_path(&search, "%s%s", *root, path);
         try_build_id(&search, *root, "");
         try_build_id(&search, *root, SYSTEM_DIRECTORY);
     }
-    try_path(&search, "%.*s%s", directory_length(real), real, path + directory_length(path));
+    try_path(&search, "%s%.*s%s", home, directory_length(real), real, path + directory_length(path));
 
     char shown[MAX_NAME_BYTES];
     text_sanitize(path, strnlen(path, sizeof shown - 1), shown);

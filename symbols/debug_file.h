@@ -4,13 +4,16 @@
 #include "symbols/layout.h"
 
 /*
- * With --debuginfo, only that file or directory is tried. Otherwise it is sought by build-id
- * and by .gnu_debuglink under the target's root and ours. The error tells why the best candidate was refused.
+ * With --debuginfo, only that file or directory is tried. Otherwise it is sought by build-id and by
+ * .gnu_debuglink under the target's root, and by build-id under ours: a path that the target names is never
+ * followed outside its root. The error tells why the best candidate was refused.
  */
 MUST_CHECK struct error *debug_file_find(const struct library *library, const struct layout_options *options,
                                          struct elf_file **file);
-/* The file that dwz has moved a debug file's common entries to; NULL if it refers to none. */
+/* The file that dwz has moved a debug file's common entries to; NULL if it refers to none. `library` may be
+ * NULL. */
 MUST_CHECK struct error *debug_file_find_shared(const struct elf_file *debug_file,
+                                                const struct library *library,
                                                 const struct layout_options *options,
                                                 struct elf_file **shared);
 /* Opens a debug file that belongs to no particular library, refusing one that is cut short. */

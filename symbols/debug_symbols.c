@@ -12,8 +12,8 @@ static bool has_dwarf(const struct elf_file *file)
     return section_exists(file, ".debug_info");
 }
 
-struct error *debug_types_read(const struct elf_file *file, const struct layout_options *options,
-                               struct catalog **types)
+struct error *debug_types_read(const struct elf_file *file, const struct library *library,
+                               const struct layout_options *options, struct catalog **types)
 {
     const char *name = elf_file_name(file);
     if (!has_dwarf(file))
@@ -23,7 +23,7 @@ struct error *debug_types_read(const struct elf_file *file, const struct layout_
         return NULL;
 
     AUTO(elf_file) *shared = NULL;
-    TRY(debug_file_find_shared(file, options, &shared));
+    TRY(debug_file_find_shared(file, library, options, &shared));
     AUTO(catalog) *scanned = NULL;
     TRY(error_wrap(dwarf_scan(file, shared, options->progress, &scanned), "cannot read %s", name));
     if (catalog_type_count(scanned) == 0)
@@ -57,7 +57,7 @@ struct error *debug_symbols_load_types(struct debug_symbols *debug)
     if (debug->options->no_dwarf) {
         debug->problem = "--layouts leaves out debug symbols: add dwarf to it";
     } else if (file) {
-        struct error *error = debug_types_read(file, debug->options, &debug->types);
+        struct error *error = debug_types_read(file, debug->library, debug->options, &debug->types);
         if (error && error_is_fatal(error))
             return error;
         debug->problem = arena_reason(debug->arena, error);

@@ -25,6 +25,6 @@ struct elf_file *debug_symbols_file(struct debug_symbols *debug);
 /* Takes seconds the first time for a build. Only a fatal error is returned; any other is the `problem`. */
 MUST_CHECK struct error *debug_symbols_load_types(struct debug_symbols *debug);
 
-/* The types of any debug file, from the cache or by a scan. */
-MUST_CHECK struct error *debug_types_read(const struct elf_file *file, const struct layout_options *options,
-                                          struct catalog **types);
+/* The types of any debug file, from the cache or by a scan. `library` is the one that it is of, or NULL. */
+MUST_CHECK struct error *debug_types_read(const struct elf_file *file, const struct library *library,
+                                          const struct layout_options *options, struct catalog **types);

@@ -88,6 +88,7 @@ struct layout_options {
     bool no_dwarf, no_builtin; /* --layouts */
     const char *debuginfo;     /* --debuginfo */
     bool debuginfod;           /* --debuginfod */
+    const char *jdk;           /* --jdk */
     const char *sysroot;       /* where the target's own debug directories lie; may be NULL */
     const char *profile;       /* --profile: a file whose rows come before the built-in ones */
     struct progress *progress;

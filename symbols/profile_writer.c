@@ -106,7 +106,7 @@ struct error *profile_write(const char *debug_file, unsigned feature, const stru
     AUTO(elf_file) *file = NULL;
     TRY(debug_file_open(debug_file, &file));
     AUTO(catalog) *types = NULL;
-    TRY(debug_types_read(file, options, &types));
+    TRY(debug_types_read(file, NULL, options, &types));
     struct catalog_type heap;
     if (!catalog_find_type(types, "CollectedHeap", &heap))
         return error_new(ERROR_FAILED, "%s does not describe a HotSpot JVM; name the debug file of libjvm.so",
