@@ -66,6 +66,16 @@ static struct error *copy_everything(struct invocation *invocation, struct sourc
     return source_capture(source, &request, snapshot);
 }
 
+/* A figure that we cannot work out, such as live bytes, costs the file nothing: its memory is all there. */
+static bool copied_a_sound_heap(const struct snapshot *snapshot)
+{
+    const struct heap *heap = snapshot->heap;
+    for (size_t i = 0; heap && i < heap->region_count; i++)
+        if (region_role(heap, &heap->regions[i]) == ROLE_UNREADABLE)
+            return false;
+    return !snapshot->in_collection && !snapshot->unsettled;
+}
+
 static struct error *print_summary(struct invocation *invocation, const struct snapshot *snapshot,
                                    const struct compact_core_options *options,
                                    struct compact_core_sizes sizes)
@@ -87,9 +97,6 @@ static struct error *print_summary(struct invocation *invocation, const struct s
 static struct error *check_name(const char *path)
 {
     static const char *const other_formats[] = {".gz", ".xz", ".lz4", ".bz2", ".zip"};
-    if (!path || strcmp(path, "-") == 0)
-        return error_new(ERROR_USAGE,
-                         "capture needs a file to write: add -o FILE, or -o FILE.zst to compress it");
     ARRAY_EACH(ending, other_formats)
         if (text_ends_with(path, *ending))
             return error_new(ERROR_USAGE, "capture writes no %s files; end the name in .zst to compress it",
@@ -100,12 +107,12 @@ static struct error *check_name(const char *path)
 static struct error *run(struct invocation *invocation)
 {
     struct compact_core_options options = {
-        .path = option_text(invocation, "output"),
         .overwrite = option_given(invocation, "force"),
         .no_objects = option_given(invocation, "no-objects"),
         .no_pause = invocation->no_pause,
         .progress = invocation->progress,
     };
+    TRY(option_output(invocation, "-o FILE, or -o FILE.zst to compress it", &options.path));
     TRY(check_name(options.path));
     AUTO(source) *source = NULL;
     AUTO(compact_core) *core = NULL;
@@ -123,6 +130,7 @@ static struct error *run(struct invocation *invocation)
     TRY((problem ? copy_everything : copy_heap_in_use)(invocation, source, &job, &snapshot));
     struct compact_core_sizes sizes;
     TRY(compact_core_finish(core, &sizes));
+    snapshot->notes.partial &= !copied_a_sound_heap(snapshot);
     return print_summary(invocation, snapshot, &options, sizes);
 }
 

@@ -58,11 +58,8 @@ static struct error *print_summary(struct invocation *invocation, const struct h
 
 static struct error *run(struct invocation *invocation)
 {
-    const char *path = option_text(invocation, "output"), *operand = invocation->operands[0];
-    if (!path || strcmp(path, "-") == 0)
-        return error_new(
-            ERROR_USAGE,
-            "export needs a file to write: add -o FILE.hprof, or -o FILE.hprof.gz to compress it");
+    const char *path = NULL, *operand = invocation->operands[0];
+    TRY(option_output(invocation, "-o FILE.hprof, or -o FILE.hprof.gz to compress it", &path));
     AUTO(source) *source = NULL;
     AUTO(output_file) *file = NULL;
     AUTO(heap_contents) *contents = NULL;

@@ -55,6 +55,18 @@ struct error *option_duration(const struct invocation *invocation, const char *n
     return text ? error_wrap(parse_duration(text, milliseconds), "--%s", name) : NULL;
 }
 
+struct error *option_output(const struct invocation *invocation, const char *how, const char **path)
+{
+    const char *command = invocation->command->name;
+    *path = option_text(invocation, "output");
+    if (!*path || strcmp(*path, "-") == 0)
+        return error_new(ERROR_USAGE, "%s needs a file to write: add %s", command, how);
+    /* Printing would refuse it too, but only after the pause and with the file written. */
+    if (invocation->style.sort)
+        return error_new(ERROR_USAGE, "'%s' has no table to sort; leave out --sort", command);
+    return NULL;
+}
+
 static bool option_is(const struct invocation *invocation, const char *name, const char *choice)
 {
     const char *text = option_text(invocation, name);

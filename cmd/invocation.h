@@ -48,6 +48,9 @@ MUST_CHECK struct error *option_count(const struct invocation *invocation, const
 MUST_CHECK struct error *option_size(const struct invocation *invocation, const char *name, uint64_t *bytes);
 MUST_CHECK struct error *option_duration(const struct invocation *invocation, const char *name,
                                          double *milliseconds);
+/* For a command whose answer is a file. `how` tells the user what to add if -o is missing. */
+MUST_CHECK struct error *option_output(const struct invocation *invocation, const char *how,
+                                       const char **path);
 
 /* Prints the answer on stdout, after adding the snapshot's notes to the invocation's. `snapshot` may be NULL.
  */

@@ -99,7 +99,8 @@ static struct error *print_summary(struct recorder *recorder, const struct snaps
     double duration_ms = clock_ms() - recorder->started_ms;
     struct snapshot whole = *first;
     whole.pause_ms = recorder->paused_ms;
-    sheet_entry(&sheet, "recording.file", "File", value_text(path));
+    sheet_entry(&sheet, "recording.file", "File",
+                value_text(arena_sanitized(sheet.arena, path, strlen(path))));
     sheet_entry(&sheet, "recording.frames", "Frames", value_count(recorder->frames));
     sheet_remark(&sheet, "of %s on average", format_bytes(recorder->bytes / recorder->frames).text);
     sheet_entry(&sheet, "recording.duration_ms", "Duration", value_milliseconds(duration_ms));
@@ -115,9 +116,6 @@ static struct error *read_options(struct recorder *recorder)
         return error_new(ERROR_USAGE, "--interval must be at least %dms", SHORTEST_INTERVAL_MS);
     if (option_given(recorder->invocation, "count") && !recorder->wanted_frames)
         return error_new(ERROR_USAGE, "--count must be at least 1; leave it out to record until Ctrl-C");
-    const char *path = option_text(recorder->invocation, "output");
-    if (!path || strcmp(path, "-") == 0)
-        return error_new(ERROR_USAGE, "name the file to write with -o FILE");
     return NULL;
 }
 
@@ -128,7 +126,8 @@ static struct error *run(struct invocation *invocation)
     AUTO(source) *source = NULL;
     AUTO(snapshot) *first = NULL;
     TRY(read_options(&recorder));
-    const char *path = option_text(invocation, "output");
+    const char *path = NULL;
+    TRY(option_output(invocation, "-o FILE", &path));
     TRY(output_file_create(path, option_given(invocation, "force"), &file));
     TRY(source_open(invocation, invocation->operands[0], &source));
     if (!target_facts(source->target)->is_live)
