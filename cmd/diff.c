@@ -1,5 +1,5 @@
 #include "cmd/heap_contents.h"
-#include "inspect/export/recording.h"
+#include "cmd/recorded_source.h"
 #include "inspect/graph/mark.h"
 #include "inspect/objects/census.h"
 #include "ui/report/diff_sheet.h"
@@ -14,7 +14,8 @@ static void source_pair_close(struct source *(*sources)[DIFF_SIDES])
     source_close((*sources)[DIFF_AFTER]);
 }
 
-/* A recording stands for its last frame, but one that is compared with itself starts at its first. */
+/* A recording stands for its last frame or --frame, but one that is compared with itself starts at its first.
+ */
 static struct error *choose_frame(const struct invocation *invocation, enum diff_side side,
                                   struct source *source)
 {
@@ -24,15 +25,9 @@ static struct error *choose_frame(const struct invocation *invocation, enum diff
         return option_given(invocation, option)
                    ? error_new(ERROR_USAGE, "%s is no recording; leave out --%s", operand, option)
                    : NULL;
-    size_t count = source->recording->frames.count;
-    uint64_t frame =
-        side == DIFF_BEFORE && strcmp(operand, invocation->operands[DIFF_AFTER]) == 0 ? 1 : count;
-    TRY(option_count(invocation, option, &frame));
-    if (frame < 1 || frame > count)
-        return error_new(ERROR_USAGE, "there is no frame %" PRIu64 ": %s has frames 1 to %zu", frame, operand,
-                         count);
-    source->frame = frame - 1;
-    return NULL;
+    if (side == DIFF_BEFORE && strcmp(operand, invocation->operands[DIFF_AFTER]) == 0)
+        source->frame = 0;
+    return recorded_source_seek(invocation, option, operand, source);
 }
 
 /* Neither heap is copied unless both have objects. */

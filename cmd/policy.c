@@ -4,17 +4,10 @@ static struct error *build(const struct invocation *invocation, const struct sna
                            struct sheet *sheet)
 {
     (void)invocation;
-    if (snapshot->policy) {
+    if (snapshot->policy)
         sheet_append(sheet, snapshot->policy);
-    } else if (snapshot->notes.partial) {
+    else
         sheet_unavailable(sheet, "policy", "Policy");
-    } else {
-        sheet_entry(sheet, "policy", NULL, value_none());
-        sheet_line(
-            sheet, PAINT_PLAIN,
-            "Only G1 and ZGC have a policy to show, and this JVM runs %s; `gcatlas regions` shows its heap.",
-            snapshot->jvm.collector_title);
-    }
     return NULL;
 }
 

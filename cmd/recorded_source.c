@@ -2,16 +2,25 @@
 
 #include <inttypes.h>
 
-struct error *recorded_source_open(struct invocation *invocation, const char *path, struct source *source)
+struct error *recorded_source_seek(const struct invocation *invocation, const char *option, const char *path,
+                                   struct source *source)
 {
-    TRY(recording_open(path, &source->recording));
     size_t count = source->recording->frames.count;
-    uint64_t frame = count;
-    TRY(option_count(invocation, "frame", &frame));
+    uint64_t frame = source->frame + 1;
+    TRY(option_count(invocation, option, &frame));
     if (frame < 1 || frame > count)
         return error_new(ERROR_USAGE, "there is no frame %" PRIu64 ": %s has frames 1 to %zu", frame, path,
                          count);
     source->frame = frame - 1;
+    return NULL;
+}
+
+struct error *recorded_source_open(struct invocation *invocation, const char *path, struct source *source)
+{
+    TRY(recording_open(path, &source->recording));
+    size_t count = source->recording->frames.count;
+    source->frame = count - 1;
+    TRY(recorded_source_seek(invocation, "frame", path, source));
     if (source->recording->ignored_bytes)
         notes_warn(&invocation->notes, "%s is cut short or damaged after frame %zu; its last %s are ignored",
                    path, count, format_bytes(source->recording->ignored_bytes).text);

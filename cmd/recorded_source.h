@@ -12,6 +12,9 @@ enum {
 /* Fills the source's `recording`, and its `frame` by --frame. */
 MUST_CHECK struct error *recorded_source_open(struct invocation *invocation, const char *path,
                                               struct source *source);
+/* Moves to the frame that this option names, if it was given. */
+MUST_CHECK struct error *recorded_source_seek(const struct invocation *invocation, const char *option,
+                                              const char *path, struct source *source);
 /* A part that was asked for but is never recorded is noted as missing; if all are, that is an error. */
 MUST_CHECK struct error *recorded_source_capture(const struct source *source, unsigned parts,
                                                  struct snapshot **snapshot);

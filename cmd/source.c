@@ -38,6 +38,8 @@ struct error *source_open(struct invocation *invocation, const char *operand, st
     if (!opened)
         return error_no_memory();
     TRY(open_target(invocation, operand, &opened->target));
+    if (option_given(invocation, "frame"))
+        notes_warn(&invocation->notes, "--frame does not apply to %s, which is no recording", operand);
     struct layout_options options = invocation->layout;
     options.sysroot = target_facts(opened->target)->root;
     TRY(jvm_open(opened->target, &options, &invocation->notes, &opened->jvm));
@@ -48,12 +50,8 @@ struct error *source_open(struct invocation *invocation, const char *operand, st
 
 struct error *source_open_any(struct invocation *invocation, const char *operand, struct source **source)
 {
-    if (!names_a_recording(operand)) {
-        TRY(source_open(invocation, operand, source));
-        if (option_given(invocation, "frame"))
-            notes_warn(&invocation->notes, "--frame does not apply to %s, which is no recording", operand);
-        return NULL;
-    }
+    if (!names_a_recording(operand))
+        return source_open(invocation, operand, source);
     AUTO(source) *opened = calloc(1, sizeof *opened);
     if (!opened)
         return error_no_memory();
@@ -79,12 +77,29 @@ struct capture_request source_request(const struct invocation *invocation, unsig
         .parts = parts, .no_pause = invocation->no_pause, .max_pause_ms = invocation->max_pause_ms};
 }
 
+/* That a collector has no policy is an answer, unlike a policy that could not be read. */
+static void explain_no_policy(const struct jvm *jvm, struct snapshot *snapshot)
+{
+    const struct collector *collector = collector_detect(jvm);
+    if (!collector || collector->read_policy ||
+        !(snapshot->policy = ARENA_NEW(snapshot->arena, struct sheet, 1)))
+        return;
+    snapshot->policy->arena = snapshot->arena;
+    sheet_entry(snapshot->policy, "policy", NULL, value_none());
+    sheet_line(snapshot->policy, PAINT_PLAIN,
+               "This JVM runs %s, which has no policy to show; `gcatlas regions` shows its heap.",
+               collector->title);
+}
+
 struct error *source_capture(struct source *source, const struct capture_request *request,
                              struct snapshot **snapshot)
 {
     if (source->recording)
         return recorded_source_capture(source, request->parts, snapshot);
-    return inspector_capture(source->inspector, request, snapshot);
+    TRY(inspector_capture(source->inspector, request, snapshot));
+    if (request->parts & PART_POLICY)
+        explain_no_policy(source->jvm, *snapshot);
+    return NULL;
 }
 
 struct error *run_snapshot_report(struct invocation *invocation, unsigned parts, sheet_builder *build)
