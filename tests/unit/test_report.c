@@ -1,5 +1,7 @@
+#include "inspect/model/vm_state.h"
 #include "ui/report/glyphs.h"
 #include "ui/report/report.h"
+#include "ui/report/vm_sheet.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -163,6 +165,7 @@ static void names_stay_text(void **state)
     add_row(&fixture->sheet, "<b>\033[2J", 1);
     assert_non_null(strstr(print(fixture, FORMAT_CSV), "\n\"'=cmd(\"\"a\"\",1)\",1,"));
     assert_non_null(strstr(fixture->output, "\n' @x,1,"));
+    assert_non_null(strstr(fixture->output, "\n<b>?[2J,1,"));
     assert_non_null(strstr(print(fixture, FORMAT_TEXT), "<b>?[2J"));
     assert_non_null(strstr(print(fixture, FORMAT_HTML), "&#60;b&#62;?[2J"));
 }
@@ -216,6 +219,31 @@ static void nothing_overflows_a_terminal(void **state)
     }
 }
 
+static const char *print_vm(struct fixture *fixture, struct vm_state *vm)
+{
+    fixture->sheet = (struct sheet){.arena = fixture->sheet.arena};
+    vm_sheet(&fixture->sheet, &(struct snapshot){.vm = vm}, LIST_CHANGED_FLAGS);
+    return print(fixture, FORMAT_TEXT);
+}
+
+static void what_a_jvm_does_not_tell_is_no_number(void **state)
+{
+    struct gc_event event = {.at = 2, .duration_ms = 5};
+    struct vm_thread thread = {
+        .tid = UNKNOWN, .name = "t", .place = THREAD_IN_JAVA, .holds_up_safepoint = true};
+    struct vm_state vm = {.uptime_seconds = NAN,
+                          .safepoint.state = SAFEPOINT_GATHERING,
+                          .gc_events = &event,
+                          .gc_event_count = 1,
+                          .threads = &thread,
+                          .thread_count = 1};
+    assert_non_null(strstr(print_vm(*state, &vm), " 2 s    ?  5 ms"));
+    assert_non_null(strstr(print_vm(*state, &vm), "(tid ?)"));
+    vm.uptime_seconds = 2;
+    vm.uptime_is_lower_bound = true;
+    assert_non_null(strstr(print_vm(*state, &vm), "Ago, at least"));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -229,6 +257,7 @@ int main(void)
         TEST(names_stay_text),
         TEST(a_rare_tile_shows_in_a_shared_cell),
         TEST(nothing_overflows_a_terminal),
+        TEST(what_a_jvm_does_not_tell_is_no_number),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 #include "ui/report/formats.h"
+#include "ui/report/glyphs.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -7,25 +8,34 @@
 static bool looks_like_formula(const char *text)
 {
     text += strspn(text, " ");
-    return *text && strchr("=+-@\t\r", *text);
+    return *text && strchr("=+-@", *text);
+}
+
+/* CSV is read on terminals too, so it has no control characters either. */
+static void print_escaped(const char *text, FILE *out)
+{
+    while (*text) {
+        struct glyph glyph = glyph_at(text, false);
+        if (glyph.code == '"' || glyph.code == '?')
+            fputs(glyph.code == '"' ? "\"\"" : "?", out);
+        else
+            fwrite(text, 1, glyph.bytes, out);
+        text += glyph.bytes;
+    }
 }
 
 static void print_texts(const char *const *texts, size_t count, FILE *out)
 {
     bool quoted = count > 1;
     for (size_t i = 0; i < count; i++)
-        quoted |= strpbrk(texts[i], ",;\"\t\r\n") != NULL;
+        quoted |= strpbrk(texts[i], ",;\"") != NULL;
     if (quoted)
         fputc('"', out);
     if (count && looks_like_formula(texts[0]))
         fputc('\'', out);
     for (size_t i = 0; i < count; i++) {
         fputs(i ? "; " : "", out);
-        for (const char *at = texts[i]; *at; at++) {
-            if (*at == '"')
-                fputc('"', out);
-            fputc(*at, out);
-        }
+        print_escaped(texts[i], out);
     }
     if (quoted)
         fputc('"', out);

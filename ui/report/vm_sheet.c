@@ -55,10 +55,12 @@ static void add_identity(struct sheet *sheet, const struct vm_state *vm)
 static void add_holdouts(struct sheet *sheet, const struct vm_state *vm)
 {
     uint64_t named = 0;
+    char tid[sizeof(struct phrase)];
     for (const struct vm_thread *thread = vm->threads; thread < vm->threads + vm->thread_count; thread++)
         if (thread->holds_up_safepoint && named++ < NAMED_HOLDOUTS)
-            sheet_line(sheet, PAINT_BAD, "It is held up by \"%s\" (tid %" PRId64 "), which is %s",
-                       thread->name ? thread->name : "?", (int64_t)thread->tid,
+            sheet_line(sheet, PAINT_BAD, "It is held up by \"%s\" (tid %s), which is %s",
+                       thread->name ? thread->name : "?",
+                       value_format(value_index(thread->tid), tid, sizeof tid),
                        thread_place_name(thread->place));
     if (named > NAMED_HOLDOUTS)
         sheet_line(sheet, PAINT_BAD, "and by %s more", format_count(named - NAMED_HOLDOUTS).text);
@@ -142,9 +144,10 @@ static void fill_gc_event(const void *context, size_t index, struct row *row)
     const struct vm_state *vm = context;
     const struct gc_event *event = &vm->gc_events[vm->gc_event_count - 1 - index];
     bool under_way = isnan(event->duration_ms);
+    double ago = vm->uptime_seconds - event->at;
     struct value *value = row->values;
     *value++ = value_milliseconds(event->at * 1000);
-    *value++ = value_milliseconds(fmax(vm->uptime_seconds - event->at, 0) * 1000);
+    *value++ = value_milliseconds(ago < 0 ? 0 : ago * 1000);
     *value++ = under_way ? value_none() : value_milliseconds(event->duration_ms);
     *value++ = value_bytes(event->used_before);
     *value++ = under_way ? value_none() : value_bytes(event->used_after);
@@ -154,16 +157,16 @@ static void fill_gc_event(const void *context, size_t index, struct row *row)
 
 static void add_collections(struct sheet *sheet, const struct snapshot *snapshot)
 {
-    static const struct column columns[] = {
+    const struct vm_state *vm = snapshot->vm;
+    const struct column columns[] = {
         {"at_ms", "At uptime", false},
-        {NULL, "Ago", true},
+        {NULL, vm->uptime_is_lower_bound ? "Ago, at least" : "Ago", true},
         {"duration_ms", "Took", false},
         {"used_before", "Used before", false},
         {"used_after", "After", false},
         {"full", NULL, false},
         {NULL, "", false},
     };
-    const struct vm_state *vm = snapshot->vm;
     sheet_heading(sheet, "Collections");
     sheet_entry(sheet, "vm.full_collections", NULL, value_count(snapshot->full_collections));
     sheet_entry(sheet, "vm.collections", "So far", value_count(snapshot->collections));
@@ -171,14 +174,16 @@ static void add_collections(struct sheet *sheet, const struct snapshot *snapshot
         sheet_remark(sheet, "(%s full)", format_count(snapshot->full_collections).text);
     sheet_entry(sheet, "vm.gc_cause", vm->gc_cause ? "Latest cause" : NULL, value_text(vm->gc_cause));
     add_gc_counters(sheet, vm);
-    sheet_table(sheet, &(struct table){.key = "gc_events",
-                                       .title = "Recent collections, newest first",
-                                       TABLE_COLUMNS(columns),
-                                       .row_count = vm->gc_event_count,
-                                       .fill_row = fill_gc_event,
-                                       .context = vm,
-                                       .text_rows = TEXT_COLLECTION_ROWS,
-                                       .if_empty = vm->no_gc_events});
+    sheet_table(sheet, &(struct table){
+                           .key = "gc_events",
+                           .title = "Recent collections, newest first",
+                           .columns = arena_copy(sheet->arena, columns, COUNT_OF(columns), sizeof *columns),
+                           .column_count = COUNT_OF(columns),
+                           .row_count = vm->gc_event_count,
+                           .fill_row = fill_gc_event,
+                           .context = vm,
+                           .text_rows = TEXT_COLLECTION_ROWS,
+                           .if_empty = vm->no_gc_events});
 }
 
 /* What someone on call looks for first comes first. */

@@ -61,6 +61,10 @@ static const struct history_point *fullest_point(const struct graph *graph, size
 
 static void draw_stack_at(struct pen *pen, const struct history_point *point, uint64_t level)
 {
+    if (point->used == UNKNOWN) {
+        pen_text(pen, PAINT_FAINT, "?");
+        return;
+    }
     uint64_t sum = 0;
     ARRAY_EACH(band, bands) {
         sum += or_zero(point->used_by_role[band->role]);
