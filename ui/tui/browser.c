@@ -48,7 +48,8 @@ static int run_loop(struct browser *browser)
             return events.ending_signal == SIGINT ? 0 : events.ending_signal;
         if (events.suspend)
             suspend(browser);
-        if (events.keys)
+        /* Keys act on what was drawn, so they wait while the window or the answers may have changed. */
+        if (events.keys && !events.resized && !events.suspend)
             take_keys(browser);
     }
     return 0;

@@ -166,12 +166,14 @@ struct terminal_events terminal_wait(int timeout_ms)
     }
     for (unsigned char number; read(session.pipe[0], &number, 1) == 1;) {
         if (number == SIGWINCH)
-            follow_window_size();
+            events.resized = true;
         else if (number == SIGTSTP)
             events.suspend = true;
         else if (number != WAKE)
             events.ending_signal = number;
     }
+    if (events.resized)
+        follow_window_size();
     return events;
 }
 

@@ -9,6 +9,7 @@
 struct terminal_events {
     bool keys;    /* getch has something */
     bool suspend; /* Ctrl-Z: call terminal_suspend once that is safe */
+    bool resized;
     int ending_signal;
 };
 
