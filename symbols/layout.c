@@ -72,15 +72,28 @@ static const struct profile_row *find_row(const struct layout *layout, const str
     return name_index_find(index, name, &position) ? &layout->rows.items[position / MAX_ALIASES] : NULL;
 }
 
+static struct error *load_users_profile(struct layout *layout, const struct profile_subject *subject)
+{
+    const char *path = layout->options.profile;
+    TRY(profile_load(path, subject, layout->arena, &layout->rows));
+    layout->users_rows = layout->rows.count;
+    if (!layout->users_rows)
+        notes_warn(layout->notes, "the profile %s has no rows for JDK %u on %s; see its jdk and arch lines",
+                   path, subject->feature, subject->architecture);
+    else if (layout->options.no_builtin)
+        notes_warn(layout->notes, "the layouts of the profile %s are not used: add builtin to --layouts",
+                   path);
+    VECTOR_EACH(row, &layout->rows)
+        if (row->refusal)
+            notes_warn(layout->notes, "%s; it is not used", row->refusal);
+    return NULL;
+}
+
 struct error *layout_select_profiles(struct layout *layout, unsigned feature, const char *architecture)
 {
     struct profile_subject subject = {feature, architecture, layout->exports};
     if (layout->options.profile)
-        TRY(profile_load(layout->options.profile, &subject, layout->arena, &layout->rows));
-    layout->users_rows = layout->rows.count;
-    VECTOR_EACH(row, &layout->rows)
-        if (row->refusal)
-            notes_warn(layout->notes, "%s; it is not used", row->refusal);
+        TRY(load_users_profile(layout, &subject));
     for (const struct profile_text *profile = builtin_profiles; profile->name; profile++)
         TRY(profile_parse(profile->name, profile->text, &subject, layout->arena, &layout->rows));
     size_t count = layout->rows.count * MAX_ALIASES;

@@ -134,12 +134,16 @@ static struct error *add_row(struct parser *parser, char *const *words, size_t c
     if (entry.row.kind == FACT_FIELD) {
         int64_t width = 0;
         TRY(parse_number(words[2], &width));
+        if (width > 8 || width < 1 || !is_power_of_two((uint64_t)width))
+            return syntax_error("expected a width of 1, 2, 4 or 8", words[2]);
         entry.row.width = (uint32_t)width;
     }
     for (size_t column = 0; column < parser->column_count; column++) {
         if (strcmp(words[first_value + column], "-") == 0)
             continue;
         TRY(parse_number(words[first_value + column], &entry.values[column]));
+        if (entry.row.kind != FACT_CONSTANT && (uint64_t)entry.values[column] > UINT32_MAX)
+            return syntax_error("expected an offset or size of 0 to 4 GB", words[first_value + column]);
         entry.given |= 1U << column;
     }
     char *names = words[1];

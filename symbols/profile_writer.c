@@ -105,6 +105,11 @@ struct error *profile_write(const char *debug_file, unsigned feature, const stru
 {
     AUTO(elf_file) *file = NULL;
     TRY(debug_file_open(debug_file, &file));
+    uint16_t machine = load_u16(elf_file_bytes(file, offsetof(Elf64_Ehdr, e_machine), sizeof machine));
+    if (machine != EM_X86_64 && machine != EM_AARCH64)
+        return error_new(ERROR_FAILED,
+                         "%s is for another processor; name the debug file of an x86-64 or aarch64 JDK",
+                         debug_file);
     AUTO(catalog) *types = NULL;
     TRY(debug_types_read(file, NULL, options, &types));
     struct catalog_type heap;
@@ -116,7 +121,6 @@ struct error *profile_write(const char *debug_file, unsigned feature, const stru
         return error_no_memory();
 
     struct build_id id = elf_file_build_id(file);
-    uint16_t machine = load_u16(elf_file_bytes(file, offsetof(Elf64_Ehdr, e_machine), sizeof machine));
     fprintf(out, "# From the DWARF of the libjvm.so whose build-id is %s.\narch %s\n",
             build_id_format(&id).text, machine == EM_AARCH64 ? "aarch64" : "x86_64");
     struct writer writer = {.types = types, .arena = arena, .feature = feature, .out = out};
