@@ -21,7 +21,8 @@ extern const struct command record_command;
 
 /* clang-format off */
 const struct command *const commands[] = {
-    &ps_command, &report_command,
+    &ps_command,
+    &report_command,
     &regions_command,
     &cards_command,
     &metaspace_command,
@@ -37,6 +38,7 @@ const struct command *const commands[] = {
     &export_command,
     &browse_command,
     &record_command,
-    &capture_command, NULL,
+    &capture_command,
+    NULL,
 };
 /* clang-format on */

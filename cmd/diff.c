@@ -155,9 +155,8 @@ const struct command diff_command = {
     .operands = "TARGET TARGET",
     .summary = "what grew between two targets: region types, classes, loaders",
     .description = "Compares an earlier target with a later one. Classes are compared by their reachable "
-                   "objects, so garbage "
-                   "does not look like growth. Recordings and captures made with --no-objects give regions "
-                   "and loaders only.",
+                   "objects, so garbage does not look like growth. Recordings and captures made with "
+                   "--no-objects give regions and loaders only.",
     .option_groups = OPTIONS_REPORT | OPTIONS_OBJECTS,
     .options = options,
     .examples = examples,

@@ -99,11 +99,9 @@ const struct command export_command = {
     .name = "export",
     .operands = "TARGET",
     .summary = "write an HPROF heap dump for MAT or VisualVM",
-    .description =
-        "Writes the reachable objects with their classes, static fields, threads and roots. A running JVM is "
-        "stopped only while its heap is copied. What cannot be read is skipped and counted. The file holds "
-        "the "
-        "application's data, and has mode 0600.",
+    .description = "Writes the reachable objects with their classes, static fields, threads and roots. A "
+                   "running JVM is stopped only while its heap is copied. What cannot be read is skipped and "
+                   "counted. The file holds the application's data, and has mode 0600.",
     .option_groups = OPTIONS_REPORT | OPTIONS_OBJECTS,
     .options = options,
     .examples = examples,

@@ -39,11 +39,9 @@ const struct command owners_command = {
     .name = "owners",
     .operands = "TARGET",
     .summary = "who holds the memory: retained sizes with field names",
-    .description =
-        "Works out the dominator tree of the live objects, and names each large owner by its static field or "
-        "thread, with the chain of fields down to where the memory accumulates. Many small owners of one "
-        "kind "
-        "are shown as one.",
+    .description = "Works out the dominator tree of the live objects, and names each large owner by its "
+                   "static field or thread, with the chain of fields down to where the memory accumulates. "
+                   "Many small owners of one kind are shown as one.",
     .option_groups = OPTIONS_REPORT | OPTIONS_OBJECTS,
     .examples = examples,
     .run = run,

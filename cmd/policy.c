@@ -27,10 +27,8 @@ const struct command policy_command = {
     .operands = "TARGET",
     .summary = "what the collector believes: G1's card costs, ZGC's last selection",
     .description = "For G1: the cards pending now, the last pause's phases, what logged and remembered cards "
-                   "cost against "
-                   "their goal, the predictor's averages, the mixed candidates and the age table. For ZGC: "
-                   "the pages that "
-                   "it last chose to relocate.",
+                   "cost against their goal, the predictor's averages, the mixed candidates and the age "
+                   "table. For ZGC: the pages that it last chose to relocate.",
     .option_groups = OPTIONS_REPORT,
     .examples = examples,
     .run = run,

@@ -81,11 +81,10 @@ const struct command why_command = {
     .name = "why",
     .operands = "TARGET",
     .summary = "the verdict: why this heap is full, or why the JVM died",
-    .description = "Says what ended the JVM, then gives a verdict with its evidence, the owner, and what "
-                   "would help, checked "
-                   "by replay. The verdicts are heap-full, fragmentation, humongous-waste, loader-leak, "
-                   "stuck, healthy, and "
-                   "unknown when the evidence supports none of them.",
+    .description =
+        "Says what ended the JVM, then gives a verdict with its evidence, the owner, and what would help, "
+        "checked by replay. The verdicts are heap-full, fragmentation, humongous-waste, loader-leak, stuck, "
+        "healthy, and unknown when the evidence supports none of them.",
     .option_groups = OPTIONS_REPORT | OPTIONS_OBJECTS,
     .examples = examples,
     .run = run,

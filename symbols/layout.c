@@ -102,17 +102,16 @@ struct error *layout_select_profiles(struct layout *layout, unsigned feature, co
     return layout_trait(layout, "profiles.were-checked") ? NULL : debug_symbols_load_types(&layout->debug);
 }
 
-/* Appends "A::B" as C++ spells it in a symbol: "N1A1BE", or "1A" for a single name. */
-static void mangle(const char *prefix, const char *name, char *out, size_t size)
+/* "A::B" as C++ spells it in a symbol: "_ZN1A1BE". */
+static void mangle(const char *name, char *out, size_t size)
 {
-    bool nested = strstr(name, "::") != NULL;
-    size_t length = (size_t)snprintf(out, size, "%s%s", prefix, nested ? "N" : "");
+    size_t length = (size_t)snprintf(out, size, "_ZN");
     while (*name && length < size) {
         size_t part = strcspn(name, ":");
         length += (size_t)snprintf(out + length, size - length, "%zu%.*s", part, (int)part, name);
         name += part + strspn(name + part, ":");
     }
-    if (nested && length < size)
+    if (length < size)
         (void)snprintf(out + length, size - length, "E");
 }
 
@@ -148,7 +147,7 @@ static bool find_in_symtab(struct layout *layout, enum fact_kind kind, const cha
     if (kind != FACT_VARIABLE)
         return false;
     char mangled[MAX_NAME_BYTES];
-    mangle("_Z", name, mangled, sizeof mangled);
+    mangle(name, mangled, sizeof mangled);
     struct symbol symbol;
     if (!find_symbol(layout, strstr(name, "::") ? mangled : name, &symbol))
         return false;
@@ -301,21 +300,6 @@ int64_t layout_trait(const struct layout *layout, const char *name)
 {
     const struct profile_row *row = find_row(layout, &layout->usable_rows, name);
     return row && row->is_trait ? row->value : 0;
-}
-
-uint64_t layout_vtable(struct layout *layout, const char *type)
-{
-    /* Objects point past the offset-to-top and type-info words. */
-    enum {
-        ADDRESS_POINT = 16
-    };
-    char mangled[MAX_NAME_BYTES];
-    mangle("_ZTV", type, mangled, sizeof mangled);
-    struct fact fact;
-    if (!find_in_symtab(layout, FACT_VARIABLE, mangled, &fact))
-        return 0;
-    record(layout, fact);
-    return fact.value + ADDRESS_POINT;
 }
 
 bool layout_exports_type(const struct layout *layout, const char *type)

@@ -114,9 +114,6 @@ MUST_CHECK struct error *layout_bind(struct layout *layout, const struct need *n
 /* A `trait` row of the profiles: how this JDK behaves, not where things are. 0 if it has none. */
 int64_t layout_trait(const struct layout *layout, const char *name);
 
-/* The value of the first word of a C++ object of this class, or 0 without .symtab. */
-uint64_t layout_vtable(struct layout *layout, const char *type);
-
 bool layout_exports_type(const struct layout *layout, const char *type);
 
 /* Records a fact that a finder has located by its shape, for `gcatlas symbols`. */

@@ -26,7 +26,7 @@ static void fill_row(const void *context, size_t index, struct row *row)
     row->values[3] = fields->has_hot_counts ? value_count(field->hot_cards) : value_none();
     row->values[4] = value_text(row->scratch);
     row->values[5] = value_text(field->class_name);
-    row->values[6] = field->field_name ? value_text(field->field_name) : value_none();
+    row->values[6] = value_text_or_none(field->field_name);
     row->values[7] = value_bool(field->is_static);
 }
 

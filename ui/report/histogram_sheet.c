@@ -19,7 +19,7 @@ static void add_totals(struct sheet *sheet, const struct census_scope *scope, ui
     sheet_entry(sheet, "live", NULL, value_bool(scope->reachable_only));
     sheet_entry(sheet, "stack_only_objects", NULL, value_count(scope->stack_only_objects));
     sheet_entry(sheet, "stack_only_bytes", NULL, value_bytes(scope->stack_only_bytes));
-    sheet_entry(sheet, "why_traced", NULL, scope->why_traced ? value_text(scope->why_traced) : value_none());
+    sheet_entry(sheet, "why_traced", NULL, value_text_or_none(scope->why_traced));
     sheet_line(sheet, PAINT_PLAIN, "%s in %s of %s", format_bytes(bytes).text,
                format_counted(objects, "object", "objects").text, of_what);
     if (scope->why_traced)
@@ -89,7 +89,7 @@ static void fill_instance_row(const void *context, size_t index, struct row *row
     row->values[3] = value_index(region ? region->index : UNKNOWN);
     row->values[4] = value_text(region ? list->heap->types[region->type].name : NULL);
     row->values[5] = value_text(instance.class_name);
-    row->values[6] = instance.text ? value_text(instance.text) : value_none();
+    row->values[6] = value_text_or_none(instance.text);
 }
 
 void instance_list_sheet(struct sheet *sheet, const struct instance_list *list)

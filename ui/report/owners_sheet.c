@@ -23,11 +23,6 @@ static const struct column owner_columns[] = {
     {.key = "path"},
 };
 
-static struct value text_or_none(const char *text)
-{
-    return text ? value_text(text) : value_none();
-}
-
 /* The bytes in all types of region that share this one's name; UNKNOWN unless it is the first of them. */
 static uint64_t bytes_in_namesakes(const struct heap *heap, const struct owner *owner, size_t type)
 {
@@ -56,8 +51,8 @@ static void add_owner_row(struct sheet *sheet, const struct owner_list *list, co
         value_address(owner->address),
         value_count(owner->members),
         value_bool(owner->is_shared),
-        text_or_none(owner->shared_with),
-        text_or_none(owner->thread_local),
+        value_text_or_none(owner->shared_with),
+        value_text_or_none(owner->thread_local),
         value_text(owner->fields),
         value_text(owner->content_class),
         value_count(owner->content_objects),

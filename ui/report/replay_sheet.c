@@ -89,7 +89,7 @@ static void add_amounts(struct sheet *sheet, const struct replay *replay)
     sheet_entry(sheet, "replay.unloaded_classes", NULL, value_count(replay->unloaded_classes));
 }
 
-void replay_sheet_figures(struct sheet *sheet, const struct replay *replay)
+static void add_figures(struct sheet *sheet, const struct replay *replay)
 {
     add_cycle(sheet, replay);
     add_amounts(sheet, replay);
@@ -203,7 +203,7 @@ static void fill_outcome_row(const void *context, size_t position, struct row *r
     *value++ = value_count(outcome->live_objects);
     *value++ = value_bytes(outcome->copied_bytes);
     *value++ = value_text(fate_name(outcome->fate));
-    *value = outcome->reason ? value_text(outcome->reason) : value_none();
+    *value = value_text_or_none(outcome->reason);
 }
 
 static void fill_chosen_row(const void *context, size_t rank, struct row *row)
@@ -275,7 +275,7 @@ static struct error *add_outcomes(struct sheet *sheet, const struct replay *repl
 
 struct error *replay_sheet(struct sheet *sheet, const struct replay *replay, bool every_region)
 {
-    replay_sheet_figures(sheet, replay);
+    add_figures(sheet, replay);
     add_settings(sheet, replay);
     TRY(add_maps(sheet, replay));
     add_reasons(sheet, replay);

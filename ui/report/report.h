@@ -15,19 +15,17 @@ enum report_format {
 struct report_style {
     enum report_format format;
     bool color, ascii;
-    unsigned width; /* in terminal columns */
-    bool fit_width; /* on a terminal: drop optional columns and shorten long texts rather than overflow */
-    uint64_t top;   /* rows of the main table; 0 for all, UNKNOWN if --top was not given */
-    const char *
-        sort; /* a column's key or title: numbers falling, text rising; a leading '-' reverses. May be NULL */
+    unsigned width;   /* in terminal columns */
+    bool fit_width;   /* on a terminal: drop optional columns and shorten long texts rather than overflow */
+    uint64_t top;     /* rows of the main table; 0 for all, UNKNOWN if --top was not given */
+    const char *sort; /* a column's key or title; a leading '-' reverses its order. May be NULL */
 };
 
 struct report {
     const char *command;
     const struct jvm_summary *jvm; /* NULL for a command without a target */
     double pause_ms;
-    const struct notes
-        *notes; /* printed here in JSON and HTML; for text and CSV the caller prints them on stderr */
+    const struct notes *notes; /* part of JSON and HTML; the caller prints them on stderr */
     const struct sheet *sheet;
 };
 

@@ -130,7 +130,7 @@ static void fill_member(const struct struct_member *member, struct value place, 
         value_text(member->type),
         value_text(member->declared_in),
         member->value,
-        member->meaning ? value_text(member->meaning) : value_none(),
+        value_text_or_none(member->meaning),
     };
     memcpy(row->values, values, sizeof values);
 }

@@ -58,7 +58,7 @@ bool table_row_matches(const struct table *table, size_t index, const char *text
     return false;
 }
 
-bool value_sorts_falling(struct value value)
+static bool value_sorts_falling(struct value value)
 {
     return value.kind != VALUE_TEXT && value.kind != VALUE_INDEX && value.kind != VALUE_ADDRESS;
 }

@@ -32,5 +32,3 @@ static inline size_t table_order_row(const struct table_order *order, size_t pos
 void table_fetch(const struct table *table, size_t index, struct row *row);
 /* Whether a cell, as people see it, contains `text` in any case. */
 bool table_row_matches(const struct table *table, size_t index, const char *text);
-/* Whether the natural order of such values is falling. */
-bool value_sorts_falling(struct value value);
