@@ -21,7 +21,7 @@ struct tracer {
     uint64_t outgoing[OUTGOING_ROOM];    /* addresses that the pool has yet to hear of */
     uint32_t claimed[OUTGOING_ROOM + 1]; /* sectors that have yet to be queued */
     /* Marked objects, in words from the window's start. Each enters once, so this never overflows. */
-    uint32_t found[SECTOR_BITS + PREFETCH_DISTANCE + 1];
+    uint32_t found[SECTOR_BITS + 1];
 };
 
 struct tracer *tracer_create(const struct trace *trace)
@@ -62,11 +62,13 @@ static void send_outgoing(struct tracer *tracer)
         if (!span || address % 8) {
             tracer->broken_references++;
         } else if (!collected || collected[span->position]) {
-            bits[count] = span_bit(span, address);
-            __builtin_prefetch(&pool->referred.words[bits[count++] / 64], 1);
+            uint64_t bit = bits[count++] = span_bit(span, address);
+            __builtin_prefetch(&pool->referred.words[bit / 64], 1);
             /* So few are links of a chain, and will be wanted next. */
-            if (end <= PREFETCH_DISTANCE)
+            if (end <= PREFETCH_DISTANCE) {
+                __builtin_prefetch(&tracer->trace->marking->live.words[bit / 64], 1);
                 __builtin_prefetch(span_bytes(span, address) + 8);
+            }
         }
     }
     for (size_t i = 0; i < count; i++)
@@ -265,7 +267,8 @@ static ALWAYS_INLINE struct tally scan(struct tracer *tracer, const struct windo
     uint64_t marked_bytes = 0;
     size_t refused = 0;
     for (const uint32_t *next = tracer->found; next < loop.found_end; next++) {
-        __builtin_prefetch(bytes + 8 * (uint64_t)next[PREFETCH_DISTANCE] + 8);
+        if (loop.found_end - next > PREFETCH_DISTANCE)
+            __builtin_prefetch(bytes + 8 * (uint64_t)next[PREFETCH_DISTANCE] + 8);
         uint64_t word = *next, size = 0;
         if (!checks_starts || bitmap_test(&objects->starts, window->first_bit + word))
             size = visit(&loop, span, bytes + 8 * word, room - 8 * word);
