@@ -19,24 +19,31 @@ static struct error *print(struct invocation *invocation, const struct snapshot 
     return invocation_print(invocation, snapshot, &sheet);
 }
 
-/* This needs no objects, so it works whatever the size of the heap. `*stuck` stays NULL unless the JVM is. */
+/*
+ * This needs no objects, so it works whatever the size of the heap. `*stuck` stays NULL unless the JVM is.
+ * Each look adds to `*paused_ms`.
+ */
 static struct error *look_for_a_hang(const struct invocation *invocation, struct source *source,
-                                     struct snapshot **stuck)
+                                     double *paused_ms, struct snapshot **stuck)
 {
     struct capture_request request = source_request(invocation, PART_VM);
     request.impatient = true;
     AUTO(snapshot) *seen = NULL;
     /* Whatever is wrong will come up again, and be reported, when the heap is read. */
-    if (!succeeded(source_capture(source, &request, &seen)) || !awaits_safepoint(seen))
+    if (!succeeded(source_capture(source, &request, &seen)))
+        return NULL;
+    *paused_ms += seen->pause_ms;
+    if (!awaits_safepoint(seen))
         return NULL;
     bool is_settled = !seen->jvm.is_live || seen->vm->safepoint.seconds * 1000 >= WATCHED_MS;
     for (unsigned waited = 0; !is_settled && waited < WATCHED_MS; waited += MS_BETWEEN_LOOKS) {
         nanosleep(&(struct timespec){.tv_nsec = MS_BETWEEN_LOOKS * 1000000L}, NULL);
         AUTO(snapshot) *later = NULL;
         TRY(source_capture(source, &request, &later));
+        *paused_ms += later->pause_ms;
         if (!awaits_same_safepoint(seen, later))
             return NULL;
-        later->pause_ms += seen->pause_ms;
+        later->pause_ms = *paused_ms;
         snapshot_destroy(seen);
         seen = TAKE(later);
     }
@@ -44,12 +51,13 @@ static struct error *look_for_a_hang(const struct invocation *invocation, struct
     return NULL;
 }
 
-static struct error *explain_memory(struct invocation *invocation, struct source *source,
+static struct error *explain_memory(struct invocation *invocation, struct source *source, double paused_ms,
                                     struct diagnosis *diagnosis)
 {
     AUTO(heap_contents) *contents = NULL;
     AUTO(ownership) *ownership = NULL;
     TRY(source_capture_contents(invocation, source, diagnosis_parts(), ROOTS_ALWAYS, &contents));
+    contents->snapshot->pause_ms += paused_ms;
     struct ownership_input input = heap_contents_ownership_input(contents, invocation);
     input.rules.soft = SOFT_CLEAR;
     TRY(ownership_create(&input, &ownership));
@@ -64,9 +72,10 @@ static struct error *run(struct invocation *invocation)
     AUTO(snapshot) *stuck = NULL;
     struct diagnosis diagnosis = {.arena = invocation->arena, .figures.arena = invocation->arena};
     TRY(source_open(invocation, invocation->operands[0], &source));
-    TRY(look_for_a_hang(invocation, source, &stuck));
+    double paused_ms = 0;
+    TRY(look_for_a_hang(invocation, source, &paused_ms, &stuck));
     if (!stuck)
-        return explain_memory(invocation, source, &diagnosis);
+        return explain_memory(invocation, source, paused_ms, &diagnosis);
     diagnose_stuck(stuck, stuck->jvm.is_live ? (double)WATCHED_MS : (double)NAN, &diagnosis);
     return print(invocation, stuck, &diagnosis);
 }

@@ -195,8 +195,11 @@ struct error *inspector_capture(struct inspector *inspector, const struct captur
     TRY(parts_bind(inspector->readers, parts_of(request)));
     if (!target_facts(target)->is_live) {
         bool was_unsettled = false;
-        return read_moment(inspector, request, (struct tolerance){true, true},
-                           &(struct stops){.target = target}, snapshot, &was_unsettled);
+        TRY(read_moment(inspector, request, (struct tolerance){true, true}, &(struct stops){.target = target},
+                        snapshot, &was_unsettled));
+        if (*snapshot && target_facts(target)->taken_at_ms)
+            (*snapshot)->taken_at = (double)target_facts(target)->taken_at_ms / 1000;
+        return NULL;
     }
     double work_ms = 0;
     if (request->work && request->work->prepare)

@@ -178,8 +178,8 @@ static struct error *drop_unreadable(struct compact_core *core, const struct cop
     struct error *cause = target_explain_fault(core->jvm->target, first_fault);
     if (error_is_fatal(cause))
         return cause;
-    notes_warn(core->notes, "%s could not be read and is left out: %s", format_bytes(lost).text,
-               cause->message);
+    notes_missing(core->notes, "%s could not be read and is left out: %s", format_bytes(lost).text,
+                  cause->message);
     error_destroy(cause);
     return NULL;
 }
@@ -210,7 +210,8 @@ static struct capture_header make_header(const struct compact_core *core, const 
     return (struct capture_header){
         .version = CAPTURE_VERSION,
         .flags = (core->options.no_objects ? CAPTURE_NO_OBJECTS : 0) | (is_unsteady ? CAPTURE_NOT_PAUSED : 0),
-        .taken_at_ms = is_live ? (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000 : 0,
+        .taken_at_ms =
+            is_live ? (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000 : facts->taken_at_ms,
         .heap_start = has_regions ? heap->regions[0].start : 0,
         .heap_end = has_regions ? heap->regions[heap->region_count - 1].end : 0,
     };

@@ -24,7 +24,6 @@ MUST_CHECK struct error *numbers_create(struct workspace *workspace, uint64_t ca
 MUST_CHECK struct error *numbers_grow(struct numbers *numbers);
 /* Also of an array that is all zeros, or was freed already. */
 void numbers_free(struct numbers *numbers);
-#define AUTO_NUMBERS __attribute__((cleanup(numbers_free))) struct numbers
 
 static inline uint64_t number_at(const struct numbers *numbers, uint64_t index)
 {

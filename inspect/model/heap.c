@@ -54,10 +54,7 @@ static void count_free_runs(const struct heap *heap, struct heap_statistics *sta
         enum region_role role = region_role(heap, &heap->regions[i]);
         run = role == ROLE_FREE || role == ROLE_UNCOMMITTED ? run + 1 : 0;
         statistics->free_regions += run > 0;
-        if (run > statistics->longest_free_run) {
-            statistics->longest_free_run = run;
-            statistics->longest_free_run_start = heap->regions[i + 1 - run].index;
-        }
+        statistics->longest_free_run = max_u64(statistics->longest_free_run, run);
     }
 }
 

@@ -92,7 +92,7 @@ struct heap_statistics {
     struct type_totals by_type[MAX_REGION_TYPES];
     uint64_t pinned_regions;
     /* Free and uncommitted regions both count, since the JVM can commit on demand. */
-    uint64_t free_regions, longest_free_run, longest_free_run_start;
+    uint64_t free_regions, longest_free_run;
     uint64_t humongous_objects, humongous_bytes, humongous_waste;
 };
 

@@ -33,7 +33,7 @@ struct snapshot {
     struct arena *arena;
     struct notes notes;
     struct jvm_summary jvm;
-    double taken_at; /* seconds since 1970; NAN for a core */
+    double taken_at; /* seconds since 1970; NAN for a core that is no capture */
     double pause_ms; /* all that this capture stopped the JVM for; NAN for a file */
     uint64_t collections, full_collections;
     bool in_collection; /* caught inside a pause, when the heap is not consistent */

@@ -23,6 +23,6 @@ enum capture_flag {
 
 struct capture_header {
     uint32_t version, flags;
-    uint64_t taken_at_ms; /* since 1970; 0 if the capture was made from a core */
+    uint64_t taken_at_ms; /* since 1970; 0 if it was made from a core that is no capture */
     uint64_t heap_start, heap_end;
 };

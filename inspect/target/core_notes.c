@@ -87,6 +87,8 @@ static struct error *read_capture_note(struct target *target, uint32_t type, str
             ERROR_FAILED,
             "%s is a capture of format %u, and this gcatlas reads format %d; use a newer gcatlas",
             target->facts.name, core->capture.version, CAPTURE_VERSION);
+    target->facts.taken_at_ms =
+        core->capture.taken_at_ms / 1000 <= UINT32_MAX ? core->capture.taken_at_ms : 0;
     target->facts.lacks_objects = core->capture.flags & CAPTURE_NO_OBJECTS;
     target->facts.is_unsteady = core->capture.flags & CAPTURE_NOT_PAUSED;
     if (target->facts.is_unsteady)

@@ -42,6 +42,7 @@ struct target_facts {
     const char *root;              /* the directory that the target's paths start from; may be NULL */
     int signal;                    /* that ended a core's process, else 0 */
     struct bytes auxiliary_vector; /* as in NT_AUXV; may be empty */
+    uint64_t taken_at_ms;          /* of a capture, since 1970; else 0 */
     bool lacks_objects;            /* a capture made with --no-objects */
     bool is_unsteady;              /* a capture made with --no-pause */
 };

@@ -99,23 +99,3 @@ void bitmap_ranks_free(struct bitmap_ranks *ranks)
     free(ranks->blocks);
     *ranks = (struct bitmap_ranks){0};
 }
-
-uint64_t bitmap_select(const struct bitmap_ranks *ranks, uint64_t rank)
-{
-    size_t low = 0, high = ranks->block_count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (ranks->blocks[middle].before <= rank)
-            low = middle;
-        else
-            high = middle;
-    }
-    size_t word = low * 8;
-    rank -= ranks->blocks[low].before;
-    for (; rank >= count_bits(ranks->words[word]); word++)
-        rank -= count_bits(ranks->words[word]);
-    uint64_t bits = ranks->words[word];
-    for (; rank; rank--)
-        bits &= bits - 1;
-    return word * 64 + (uint64_t)__builtin_ctzll(bits);
-}

@@ -91,6 +91,3 @@ static inline uint64_t bitmap_rank(const struct bitmap_ranks *ranks, uint64_t bi
     uint64_t within = block->within >> (9 * ((bit / 64 + 7) % 8)) & 511;
     return block->before + within + count_bits(ranks->words[bit / 64] & (((uint64_t)1 << (bit % 64)) - 1));
 }
-
-/* The set bit of that rank, which must be below the total. A binary search. */
-uint64_t bitmap_select(const struct bitmap_ranks *ranks, uint64_t rank);

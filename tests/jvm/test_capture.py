@@ -112,6 +112,9 @@ def test_the_notes_keep_their_format(jvm, core):
     version, flags, taken_at, start, end = struct.unpack("<IIQQQ", found[0x47430001])
     regions = gcatlas_json("regions", core)["regions"]
     assert (version, flags) == (1, 0) and 0 <= time.time() - taken_at / 1000 < 3600
+    assert gcatlas_json("diff", core, core)["before"]["taken_at"] == pytest.approx(
+        taken_at / 1000, abs=0.01
+    )
     assert (start, end) == (int(regions[0]["start"], 16), int(regions[-1]["end"], 16))
 
     def symbol(path):
