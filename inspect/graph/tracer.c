@@ -197,21 +197,28 @@ static ALWAYS_INLINE void follow_elements(struct loop *loop, const uint8_t *slot
     }
 }
 
+/* NULL unless the cache says all about the object at `bytes`. */
+static ALWAYS_INLINE struct cached_class *find_cached(const struct loop *loop, const uint8_t *bytes,
+                                                      uint64_t room, uint64_t *size)
+{
+    if (room < LONGEST_HEADER_BYTES)
+        return NULL;
+    uint64_t key = header_class_key(&loop->format, bytes);
+    struct cached_class *entry = class_cache_entry(loop->tracer->cache, key);
+    *size = cached_object_bytes(entry, load_u32(bytes + loop->format.array_length_offset),
+                                -(uint64_t)loop->format.alignment);
+    bool fits = *size <= room && *size <= LARGEST_CACHED_BYTES;
+    return entry->key == key && entry->shape != SHAPE_OTHER && fits ? entry : NULL;
+}
+
 /* Follows the references of the object at `bytes`, and gives its size, or 0 if there is no object. */
 static ALWAYS_INLINE uint64_t visit(struct loop *loop, const struct image_span *span, const uint8_t *bytes,
                                     uint64_t room)
 {
     struct tracer *tracer = loop->tracer;
-    struct cached_class *entry = NULL;
-    uint64_t size = UNKNOWN;
-    if (__builtin_expect(room >= LONGEST_HEADER_BYTES, 1)) {
-        uint64_t key = header_class_key(&loop->format, bytes);
-        entry = class_cache_entry(tracer->cache, key);
-        if (__builtin_expect(entry->key == key && entry->shape != SHAPE_OTHER, 1))
-            size = cached_object_bytes(entry, load_u32(bytes + loop->format.array_length_offset),
-                                       -(uint64_t)loop->format.alignment);
-    }
-    if (__builtin_expect(size > room || size > LARGEST_CACHED_BYTES, 0)) {
+    uint64_t size = 0;
+    struct cached_class *entry = find_cached(loop, bytes, room, &size);
+    if (__builtin_expect(!entry, 0)) {
         uint64_t found_size = 0;
         tracer->outgoing_count = (size_t)(loop->outgoing_end - tracer->outgoing);
         entry = visit_slowly(tracer, span, span->end - room, &found_size);
