@@ -146,6 +146,7 @@ struct window {
  */
 struct loop {
     struct tracer *tracer;
+    struct class_cache *cache;
     struct object_format format;
     uint64_t start, words; /* of the window */
     uint64_t *marks;       /* likewise */
@@ -204,7 +205,7 @@ static ALWAYS_INLINE struct cached_class *find_cached(const struct loop *loop, c
     if (room < LONGEST_HEADER_BYTES)
         return NULL;
     uint64_t key = header_class_key(&loop->format, bytes);
-    struct cached_class *entry = class_cache_entry(loop->tracer->cache, key);
+    struct cached_class *entry = class_cache_entry(loop->cache, key);
     *size = cached_object_bytes(entry, load_u32(bytes + loop->format.array_length_offset),
                                 -(uint64_t)loop->format.alignment);
     bool fits = *size <= room && *size <= LARGEST_CACHED_BYTES;
@@ -261,7 +262,8 @@ static ALWAYS_INLINE struct tally scan(struct tracer *tracer, const struct windo
     const bool checks_starts = !plain && trace->doubtful && objects->starts.words;
     struct loop loop = {
         .tracer = tracer,
-        .format = objects->format,
+        .cache = tracer->cache,
+        .format = format_with_header(objects->format, header),
         .start = start,
         .words = min_u64(room / 8, SECTOR_BITS - window->first_bit % SECTOR_BITS),
         .marks = trace->marking->live.words + window->first_bit / 64,
@@ -270,7 +272,6 @@ static ALWAYS_INLINE struct tally scan(struct tracer *tracer, const struct windo
         .narrow = narrow,
         .plain = plain,
     };
-    loop.format.header = header;
     uint64_t marked_bytes = 0;
     size_t refused = 0;
     for (const uint32_t *next = tracer->found; next < loop.found_end; next++) {

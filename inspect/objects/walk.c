@@ -151,8 +151,7 @@ static bool stride_of(const struct walker *walker, const struct lane *lane, stru
 static ALWAYS_INLINE unsigned stride_lanes(const struct walker *walker, struct stride *strides,
                                            unsigned count, enum header_form header, uint64_t *starts)
 {
-    struct object_format format = walker->objects->format;
-    format.header = header;
+    const struct object_format format = format_with_header(walker->objects->format, header);
     struct class_cache *cache = walker->cache;
     const uint64_t alignment_mask = -(uint64_t)format.alignment;
     const uint8_t *at[LANES];

@@ -93,9 +93,9 @@ uint64_t walk_marked(const struct walker *walker, const struct image_span *span)
         first_word = last_marked_word(span->jvm_marks, bits);
         memcpy(request->starts->words + span->first_bit / 64, span->jvm_marks, first_word * sizeof(uint64_t));
     }
-    struct object_format format = walker->objects->format;
-    uint64_t covered = format.header == HEADER_NARROW_CLASS && format.array_length_offset == 12
-                           ? visit_marked(walker, span, first_word, &format)
-                           : visit_marked(walker, span, first_word, &walker->objects->format);
+    const struct object_format *format = &walker->objects->format;
+    const struct object_format usual = format_with_header(*format, HEADER_NARROW_CLASS);
+    uint64_t covered = format->header == usual.header ? visit_marked(walker, span, first_word, &usual)
+                                                      : visit_marked(walker, span, first_word, format);
     return max_u64(span->parsable_from, span->start + covered);
 }

@@ -2,6 +2,7 @@
 #include "inspect/target/core.h"
 
 #include "inspect/target/archive_file.h"
+#include "inspect/target/unmap.h"
 #include "symbols/base/text.h"
 
 #include <errno.h>
@@ -168,11 +169,11 @@ struct error *core_open(struct target *target, int fd)
     return arena_status(target->arena);
 }
 
-void core_close(struct core *core)
+void core_close(struct core *core, unsigned threads)
 {
     elf_end(core->elf);
     if (core->bytes)
-        munmap(core->bytes, core->size);
+        unmap_file(core->bytes, core->size, threads);
     VECTOR_EACH(archive, &core->archives)
         munmap((void *)archive->data, archive->size);
     vector_free(&core->archives);

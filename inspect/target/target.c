@@ -23,7 +23,7 @@ void target_close(struct target *target)
     if (target->process)
         process_close(target->process);
     if (target->core)
-        core_close(target->core);
+        core_close(target->core, target_readers(target));
     if (target->library.file)
         elf_file_close(target->library.file);
     segment_table_free(&target->table);

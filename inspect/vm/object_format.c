@@ -32,8 +32,6 @@ static enum header_form header_form(const struct flag_table *flags)
 
 struct error *object_format_read(struct jvm *jvm, struct object_format *format)
 {
-    static const uint8_t length_offsets[] = {
-        [HEADER_COMPACT] = 8, [HEADER_NARROW_CLASS] = 12, [HEADER_WIDE_CLASS] = 16};
     struct format_layout layout;
     TRY(LAYOUT_BIND(jvm->layout, needs, &layout));
     enum header_form header = header_form(&jvm->flags);
@@ -50,7 +48,7 @@ struct error *object_format_read(struct jvm *jvm, struct object_format *format)
         .reference_shift = (uint8_t)reference_shift,
         .class_shift = (uint8_t)class_shift,
         .compact_class_position = (uint8_t)position,
-        .array_length_offset = length_offsets[header],
+        .array_length_offset = array_length_offset_after(header),
         .alignment = (uint32_t)alignment,
         .reference_base = narrow_references ? read_variable(&r, layout.reference_base) : 0,
         .class_base = header != HEADER_WIDE_CLASS ? read_variable(&r, layout.class_base) : 0,

@@ -18,6 +18,19 @@ struct object_format {
     uint64_t reference_base, class_base;
 };
 
+static inline uint8_t array_length_offset_after(enum header_form header)
+{
+    return header == HEADER_COMPACT ? 8 : header == HEADER_NARROW_CLASS ? 12 : 16;
+}
+
+/* Given a constant, it lets the compiler drop the other forms from a hot loop. */
+static inline struct object_format format_with_header(struct object_format format, enum header_form header)
+{
+    format.header = header;
+    format.array_length_offset = array_length_offset_after(header);
+    return format;
+}
+
 MUST_CHECK struct error *object_format_read(struct jvm *jvm, struct object_format *format);
 
 /* `header` is the object's first 16 bytes (8 suffice for a compact header). */

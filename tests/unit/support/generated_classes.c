@@ -32,9 +32,7 @@ static struct object_format format_for(uint64_t seed, uint64_t heap_base)
         .reference_shift = wide_alignment ? 4 : 3,
         .class_shift = header == HEADER_COMPACT ? 10 : 0,
         .compact_class_position = 42,
-        .array_length_offset = header == HEADER_COMPACT        ? 8
-                               : header == HEADER_NARROW_CLASS ? 12
-                                                               : 16,
+        .array_length_offset = array_length_offset_after(header),
         .alignment = wide_alignment ? 16 : 8,
         .reference_base = heap_base - 4096,
         .class_base = 32 * GIB,
