@@ -8,13 +8,15 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from pathlib import Path
 from typing import Mapping, Optional, Sequence
 
 from harness.jdks import Jdk
-from harness.support import TIMEOUT, Unavailable, need_program
+from harness.quiet import is_at_rest, quiet_environment, quiet_flags
+from harness.support import TIMEOUT, Unavailable, need_program, wait_until
 from harness.workloads import compile_workload, required_feature
 
 # Starts the lines of Workload.java, which share stdout with the JVM's own.
@@ -23,6 +25,9 @@ MARKER = "@@workload "
 # gdb writes reserved address space out as zeros, so reserve little.
 SMALL_FLAGS = ["-XX:CompressedClassSpaceSize=32m", "-XX:ReservedCodeCacheSize=16m"]
 SMALL_ENVIRONMENT = {"MALLOC_ARENA_MAX": "1"}
+
+# Benchmarks and the demo show a JVM as it comes.
+QUIET_BY_DEFAULT = "pytest" in sys.modules
 
 
 def _gc_log_flags(jdk: Jdk, selection: str) -> list[str]:
@@ -62,6 +67,7 @@ class Jvm:
         collector: Optional[str] = "g1",
         gc_log: Optional[str] = None,
         small: bool = True,
+        quiet: bool = QUIET_BY_DEFAULT,
         env: Optional[Mapping[str, str]] = None,
         wrapper: Sequence[str] = (),
         wait: bool = True,
@@ -70,10 +76,13 @@ class Jvm:
             raise Unavailable(f"{workload} needs JDK {required_feature(workload)}")
         options = jdk.collector_flags(collector) if collector else []
         options += SMALL_FLAGS if small else []
+        options += quiet_flags(jdk, collector, flags) if quiet else []
         options += _gc_log_flags(jdk, gc_log) if gc_log else []
         if not any(flag.startswith(("-Xmx", "-XX:MaxHeapSize")) for flag in flags):
             options.append("-Xmx64m")
         options += [*flags, "-cp", str(compile_workload(workload)), workload]
+        environment = quiet_environment(jdk, collector) if quiet else {}
+        environment.update(SMALL_ENVIRONMENT if small else {})
 
         self.jdk = jdk
         self.command = [*wrapper, str(jdk.tool("java")), *options, *map(str, args)]
@@ -81,7 +90,9 @@ class Jvm:
         self.log = self.dir / "output.log"
         self.gc_log = self.dir / "gc.log"
         self.ready = ""
-        self._start({**(SMALL_ENVIRONMENT if small else {}), **(env or {})})
+        self._comes_to_rest = quiet
+        self._replies_due = 1
+        self._start({**environment, **(env or {})})
         try:
             if wait:
                 self.ready = self.reply()
@@ -137,6 +148,7 @@ class Jvm:
         assert self.process.stdin is not None
         self.process.stdin.write(" ".join(map(str, words)).encode() + b"\n")
         self.process.stdin.flush()
+        self._replies_due += 1
 
     def reply(self, timeout: float = TIMEOUT) -> str:
         """Waits for the next reply; the first is the ready line."""
@@ -148,9 +160,19 @@ class Jvm:
             self._replies.put(None)
             raise self._failure(f"the JVM ended with status {self.wait()}")
         kind, _, text = line.partition(" ")
-        if kind != "ok":
+        self._replies_due -= 1
+        if kind == "busy":
+            self._comes_to_rest = False
+        elif kind != "ok":
             raise self._failure(f"the workload failed: {text}")
+        self.settle()
         return text
+
+    def settle(self) -> None:
+        """Waits for the collector, compilers and cleaners to finish what they began."""
+        if self._comes_to_rest and not self._replies_due:
+            what = "the JVM to rest (a workload that never does must use keepBusy)"
+            wait_until(lambda: is_at_rest(self.pid), what)
 
     def send(self, *words: object, timeout: float = TIMEOUT) -> str:
         """Sends a command and returns its reply."""
@@ -160,6 +182,8 @@ class Jvm:
     def jcmd(self, *words: str) -> str:
         """What this JDK's jcmd prints for a command, less its first line (the pid)."""
         quick = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-J-Xmx32m"]
+        # Or it may warn, on stdout, that another starting JVM has locked its file.
+        quick.append("-J-XX:-UsePerfData")
         done = subprocess.run(
             [str(self.jdk.tool("jcmd")), *quick]
             + [f"-J-Dsun.tools.attach.attachTimeout={TIMEOUT * 1000:.0f}"]
@@ -171,6 +195,7 @@ class Jvm:
         )
         if done.returncode != 0:
             raise self._failure(f"jcmd {words} failed: {done.stdout}{done.stderr}")
+        self.settle()
         return done.stdout.partition("\n")[2]
 
     def wait(self, timeout: float = TIMEOUT) -> int:
@@ -182,6 +207,7 @@ class Jvm:
     def abort(self) -> Path:
         """Ends the JVM with SIGABRT and returns the kernel's core."""
         need_kernel_cores()
+        self.settle()
         os.kill(self.pid, signal.SIGABRT)
         return self.wait_for_core()
 
@@ -199,6 +225,7 @@ class Jvm:
 
     def gcore(self) -> Path:
         """A core written by gdb; the JVM goes on."""
+        self.settle()
         path = self.dir / f"gcore.{len(list(self.dir.glob('gcore.*')))}"
         done = subprocess.run(
             [need_program("gdb"), "-nx", "-batch", "--readnever"]

@@ -88,27 +88,12 @@ def is_generational_zgc(jdk, collector):
 
 
 def zgc_flags(jdk, collector):
-    """As far as flags can arrange it, ZGC then collects only when it is told to."""
     if collector == "zgc-generational" and not 21 <= jdk.feature <= 22:
         raise Unavailable("only JDK 21 and 22 need a flag for ZGC's generations")
-    flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:-ZProactive", "-Xmx320m", "-Xms8m"]
+    flags = ["-Xmx320m", "-Xms8m"]
     if is_generational_zgc(jdk, collector):
-        return flags + ["-XX:+ZCollectionIntervalOnly", "-XX:-ZBufferStoreBarriers"]
-    return flags + ["-XX:ZAllocationSpikeTolerance=0"]
-
-
-def warm_up_zgc(jvm):
-    """Gives ZGC time for its warm-up, in which it collects unasked."""
-    for _ in range(3):
-        jvm.send("gc")
-
-
-def zgc_stepped_in(jvm):
-    """A late warm-up cycle may take the garbage that was meant for the last one."""
-    log = jvm.gc_log.read_text()
-    pattern = r"GC\((\d+)\) (?:Garbage|Major|Minor) Collection \(([^)]*)"
-    causes = list(dict(re.findall(pattern, log)).values())
-    return "Allocation Rate" in causes or "Warmup" in causes[-2:]
+        flags.append("-XX:-ZBufferStoreBarriers")
+    return flags
 
 
 def last_zgc_cycle(log, generational):
@@ -160,13 +145,14 @@ def collections_logged(jvm):
 @contextlib.contextmanager
 def undisturbed(jdk, collector, prepare, observe, flags=(), gc_log="gc,gc+start"):
     """Yields observe(jvm, prepare(jvm)) of a Sieve that did not collect meanwhile."""
-    for _ in range(12):
+    # No flag keeps Shenandoah with generations from collecting after a burst.
+    for _ in range(12 if "-XX:ShenandoahGCMode=generational" in flags else 1):
         options = {"flags": [*STILL, *flags], "collector": collector, "gc_log": gc_log}
         with Jvm(jdk, "Sieve", **options) as jvm:
             prepared = prepare(jvm)
             before = collections_logged(jvm)
             seen = observe(jvm, prepared)
-            if collections_logged(jvm) == before and not zgc_stepped_in(jvm):
+            if collections_logged(jvm) == before:
                 yield seen
                 return
     raise AssertionError(f"{collector} kept collecting by itself in an idle JVM")

@@ -8,16 +8,14 @@ from harness import Jdk, Jvm, wait_until
 MB = 1 << 20
 TABLE_BYTES = 16 + 4 * MB
 
-# Periodic safepoints and marking cycles that start by themselves would race the tests.
+# Fixed sizes, so that pauses come at the same points on every machine.
 QUIET = [
     "-Xms96m",
     "-Xmx128m",
     "-Xmn8m",
     "-XX:G1HeapRegionSize=1m",
     "-XX:ParallelGCThreads=2",
-    "-XX:InitiatingHeapOccupancyPercent=100",
     "-XX:TieredStopAtLevel=1",
-    "-XX:+UnlockDiagnosticVMOptions",
 ]
 
 TYPES = {

@@ -20,7 +20,6 @@ SPINNING = ["-Xbatch", "-XX:-TieredCompilation", "-XX:-UseCountedLoopSafepoints"
 
 
 def start_spinning(jdk, *flags):
-    # A timed safepoint of older JDKs could be the one that sticks, without a name.
-    quiet = ["-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0"]
+    # Revoking a bias takes a safepoint, which could be the one that sticks.
     unbiased = ["-XX:-UseBiasedLocking"] if jdk.feature < 15 else []
-    return Jvm(jdk, "Troubled", flags=[*flags, *SPINNING, *quiet, *unbiased])
+    return Jvm(jdk, "Troubled", flags=[*flags, *SPINNING, *unbiased])

@@ -1,12 +1,13 @@
 """Every view of the browser, in tmux, against the JSON of the same target."""
 
 import collections
+import os
 import re
 
 import pytest
 from shown import count, wait_sizes
 
-from harness import Jvm, gcatlas, gcatlas_json
+from harness import Jvm, gcatlas, gcatlas_json, wait_until
 from harness.terminal import Terminal
 
 FLAGS = ["-Xms128m", "-Xmx128m", "-Xmn24m"]
@@ -55,16 +56,25 @@ def go_to(terminal, place):
     terminal.enter(str(place))
 
 
+def wait_cells(terminal, row, letter, number):
+    """For a grid whose rows match `row`, above the legend's first bracket."""
+
+    def shows(screen):
+        rows = re.findall(row, screen.split("(")[0], re.MULTILINE)
+        return "".join(rows).count(letter) == number
+
+    terminal.wait_for(shows, f"{number} cells of {letter}")
+
+
 def test_map(terminal, target):
     report = gcatlas_json("regions", target)
     heap, regions = report["heap"], report["regions"]
-    screen = terminal.wait("Map by type")
+    terminal.wait("Map by type")
     wait_sizes(terminal, "Heap .*% +{} of {}", heap["used"], heap["reserved"])
     types = collections.Counter(region["type"] for region in regions)
     for name, letter in {"old": "O", "eden": "E", "survivor": "S"}.items():
-        assert f"{letter} {name} ({types[name]})" in screen
-        grid = "".join(re.findall(r"^ +\d+ (.*)", screen.split("(")[0], re.MULTILINE))
-        assert grid.count(letter) == types[name]
+        terminal.wait(rf"{letter} {name} \({types[name]}\)")
+        wait_cells(terminal, r"^ +\d+ (.*)", letter, types[name])
 
     region = next(r for r in regions if r["type"] == "humongous-start")
     go_to(terminal, hex(int(region["start"], 16) + 4096))
@@ -87,9 +97,8 @@ def test_region_and_its_cards(terminal, target, targets):
     if target == targets["recording"]:
         terminal.wait("not each card")
     else:
-        screen = terminal.wait(rf"D dirty \({region['dirty']}\)", "1 cell = 1 card")
-        grid = re.findall(r"^ +\d+ ([.D]+)$", screen, re.MULTILINE)
-        assert "".join(grid).count("D") == region["dirty"]
+        terminal.wait(rf"D dirty \({region['dirty']}\)", "1 cell = 1 card")
+        wait_cells(terminal, r"^ +\d+ ([.D]+)$", "D", region["dirty"])
     terminal.press("q", "2", "p", "p")
     terminal.wait(rf"Cards +{count(report['cards']['dirty'])} +dirty")
 
@@ -267,6 +276,8 @@ def test_live_history_outlasts_the_jvm(terminal, any_jdk):
         terminal.wait(r"LIVE every 100 ms, pause [\d.]+ m?s")
         terminal.press("8", "Space")
         terminal.wait("FROZEN")
+        threads = f"/proc/{terminal.pid}/task"
+        wait_until(lambda: len(os.listdir(threads)) == 1, "a reading under way to end")
         jvm.send("gc")
         after = gcatlas_json("regions", jvm)["heap"]["used"]
         wait_sizes(terminal, "^ used {}", before)

@@ -166,7 +166,7 @@ def test_exports_alone_give_the_rows_and_say_what_is_missing(jdk):
 @pytest.mark.jdks(8, 17, 25)
 def test_no_invariant_fails_on_a_busy_heap(jdk):
     flags = QUIET + ["-Xms16m", "-XX:InitiatingHeapOccupancyPercent=30"]
-    with Jvm(jdk, "G1Shapes", flags=flags) as jvm:
+    with Jvm(jdk, "G1Shapes", flags=flags, quiet=False) as jvm:
         jvm.send("churn")
         for command in ("cards", "policy") * 10:
             report = gcatlas_json(command, jvm, status=(0, 3))

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.jdks
 
 
 def start(jdk, *flags, **options):
-    jvm = Jvm(jdk, "Menagerie", flags=["-Xmx96m", *flags], **options)
+    # G1 would size eden by how long its pauses took, and might collect the litter.
+    jvm = Jvm(jdk, "Menagerie", flags=["-Xmx96m", "-Xmn32m", *flags], **options)
     try:
         jvm.jcmd("VM.version")  # the first attach makes objects
         jvm.send("gc")
@@ -158,7 +159,7 @@ def test_dead_objects_of_unloaded_classes(jdk):
 
 @pytest.mark.jdks(17)
 def test_while_it_allocates(jdk):
-    with start(jdk) as jvm:
+    with start(jdk, "-Xmn8m", quiet=False) as jvm:
         jvm.send("allocate")
         for _ in range(5):
             # A collection may not end in time, but a hole that a thread has just

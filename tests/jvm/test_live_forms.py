@@ -172,7 +172,7 @@ def test_two_thousand_threads(any_jdk):
 
 
 def test_survives_a_thousand_attaches_under_load(any_jdk):
-    with counted(any_jdk, ["-Xmn2m"]) as jvm:
+    with counted(any_jdk, ["-Xmn2m"], quiet=False) as jvm:
         jvm.send("churn")
         gcatlas(
             "record",
@@ -208,11 +208,12 @@ def catch_in_a_pause(jvm):
     reader = subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, preexec_fn=os.setpgrp
     )
+    chance = random.Random(1)
 
     def frozen_in_a_pause():
         assert reader.poll() is None
         reader.send_signal(signal.SIGCONT)
-        time.sleep(random.uniform(0.001, 0.012))
+        time.sleep(chance.uniform(0.001, 0.012))
         reader.send_signal(signal.SIGSTOP)
         wait_until(
             lambda: thread_states(reader.pid)[0] <= {"T", "Z"}, "gcatlas to freeze"

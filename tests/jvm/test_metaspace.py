@@ -138,7 +138,7 @@ def test_a_wrong_name_field_costs_only_the_names(jvm, tmp_path):
 
 @pytest.mark.jdks(8, 21)
 def test_sums_hold_while_classes_come_and_go(jdk):
-    with start(jdk) as jvm:
+    with start(jdk, quiet=False) as jvm:
         jvm.send("churn")
         answers = [gcatlas_json("metaspace", jvm, status=(0, 3)) for _ in range(20)]
     complete = [answer["metaspace"] for answer in answers if answer["complete"]]

@@ -61,7 +61,7 @@ def test_reports_of_a_recording_equal_the_live_ones(jdk):
 @pytest.mark.jdks(25)
 @pytest.mark.parametrize("collector", ["zgc", "shenandoah", "serial"])
 def test_other_collectors(jdk, collector):
-    flags = ["-Xint", "-Xms512m", "-Xmx512m", "-XX:-ZProactive"]
+    flags = ["-Xint", "-Xms512m", "-Xmx512m"]
     with Jvm(jdk, "Browsed", 5, flags=flags, collector=collector) as jvm:
         check_recording_equals_live(jvm)
 

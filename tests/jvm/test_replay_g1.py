@@ -9,7 +9,6 @@ pytestmark = pytest.mark.jdks
 
 MB = 1 << 20
 HEAP = ["-Xms256m", "-Xmx256m", "-XX:G1HeapRegionSize=1m"]
-DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
 
 
 def replay(target, *options):
@@ -32,13 +31,10 @@ def jvm_log(jvm):
 @pytest.fixture(scope="module")
 def marked(jdk):
     """A fragmented old generation, just after the JVM's own marking."""
-    flags = [*HEAP, DIAGNOSTIC, "-XX:+ExplicitGCInvokesConcurrent", "-Xmn16m"]
-    flags += ["-XX:MaxTenuringThreshold=0", "-XX:InitiatingHeapOccupancyPercent=100"]
-    flags += [
-        "-XX:+G1PrintRegionLivenessInfo"
-        if jdk.feature == 8
-        else "-XX:-G1UseAdaptiveIHOP"
-    ]
+    flags = [*HEAP, "-XX:+ExplicitGCInvokesConcurrent", "-Xmn16m"]
+    # One worker lays the arrays out in the same order each time.
+    flags += ["-XX:MaxTenuringThreshold=0", "-XX:ParallelGCThreads=1"]
+    flags += ["-XX:+G1PrintRegionLivenessInfo"] if jdk.feature == 8 else []
     with Jvm(jdk, "Fragments", flags=flags, gc_log="gc,gc+liveness=trace") as jvm:
         jvm.send("fill", 90)
         jvm.send("garbage", 40)

@@ -15,7 +15,6 @@ from collector_lists import (
     replayed_steps,
     zgc_steps,
     undisturbed,
-    warm_up_zgc,
     zgc_flags,
     zgc_pages,
 )
@@ -34,7 +33,7 @@ COMMANDS = {
 
 
 def prepare(jvm):
-    warm_up_zgc(jvm)
+    jvm.send("gc")  # so that the cells die in the old generation
     cells = int(jvm.send("sift"))
     jvm.send("gc")
     return cells

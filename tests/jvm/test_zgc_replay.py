@@ -10,7 +10,6 @@ from collector_lists import (
     last_zgc_cycle,
     replayed_steps,
     undisturbed,
-    warm_up_zgc,
     zgc_flags,
     zgc_steps,
 )
@@ -20,7 +19,7 @@ FLAVOURS = ["zgc", "zgc-generational"]
 
 
 def prepare(jvm):
-    warm_up_zgc(jvm)
+    jvm.send("gc")  # so that the cells die in the old generation
     jvm.send("sift")
 
 
@@ -96,7 +95,7 @@ def test_full_heap_is_compacted_in_place(jdk):
 @pytest.mark.jdks(17, 25)
 @pytest.mark.parametrize("collector", ["zgc", "shenandoah"])
 def test_no_cell_is_lost_while_the_collector_runs(jdk, collector):
-    with Jvm(jdk, "Sieve", collector=collector, flags=["-Xmx256m"]) as jvm:
+    with Jvm(jdk, "Sieve", collector=collector, flags=["-Xmx256m"], quiet=False) as jvm:
         cells = int(jvm.send("sift"))
         jvm.send("stir")
         answers = [gcatlas_json("histogram", jvm, status=(0, 3)) for _ in range(8)]

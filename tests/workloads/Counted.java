@@ -54,7 +54,7 @@ public final class Counted extends Workload {
                 }
                 return "";
             case "churn":
-                start(Counted::churn);
+                keepBusy("churner", Counted::churn);
                 return "";
             case "rounds":
                 return Long.toString(rounds);

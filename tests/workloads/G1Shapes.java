@@ -118,18 +118,13 @@ public final class G1Shapes extends Workload {
                         }
                     }
                 };
-        inBackground(work);
-    }
-
-    private static void inBackground(Runnable work) {
-        Thread thread = new Thread(work);
-        thread.setDaemon(true);
-        thread.start();
+        keepBusy("churner", work);
     }
 
     /** Deflater holds its arrays in a JNI critical section while it works. */
     private static void pin() {
-        inBackground(
+        keepBusy(
+                "deflater",
                 () -> {
                     new Random(1).nextBytes(large);
                     byte[] output = new byte[3_000_000];

@@ -115,11 +115,10 @@ public final class Incident extends Workload {
     }
 
     /** Each thread of a pool keeps a modest share. */
-    static void fillPool() throws InterruptedException {
+    static void fillPool() throws Exception {
         while (true) {
             ExecutorService pool = Executors.newCachedThreadPool();
-            pool.submit(() -> fillThreadLocal(1500));
-            Thread.sleep(2);
+            pool.submit(() -> fillThreadLocal(1500)).get();
         }
     }
 

@@ -124,9 +124,7 @@ public final class Loaders extends Workload {
     @Override
     protected String handle(String command, String[] args) throws Exception {
         if (command.equals("churn")) {
-            Thread thread = new Thread(Loaders::churn);
-            thread.setDaemon(true);
-            thread.start();
+            keepBusy("churner", Loaders::churn);
             return "";
         }
         while (command.equals("leak")) {

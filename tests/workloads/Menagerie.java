@@ -179,18 +179,10 @@ public final class Menagerie extends Workload {
     }
 
     static void startSpinning() {
-        Thread thread = new Thread(() -> sink = spin(-1), "spinner");
-        thread.setDaemon(true);
-        thread.start();
+        keepBusy("spinner", () -> sink = spin(-1));
         while (spins < 200000) {
             Thread.yield();
         }
-    }
-
-    static void startAllocating() {
-        Thread thread = new Thread(Menagerie::allocate, "allocator");
-        thread.setDaemon(true);
-        thread.start();
     }
 
     static void allocate() {
@@ -212,7 +204,7 @@ public final class Menagerie extends Workload {
                 startSpinning();
                 return "";
             case "allocate":
-                startAllocating();
+                keepBusy("allocator", Menagerie::allocate);
                 return "";
             case "virtual":
                 parkVirtualThreads(Integer.parseInt(args[0]));

@@ -53,9 +53,7 @@ public final class Sieve extends Workload {
                 }
                 return "";
             case "stir":
-                Thread stirrer = new Thread(Sieve::stir);
-                stirrer.setDaemon(true);
-                stirrer.start();
+                keepBusy("stirrer", Sieve::stir);
                 return "";
             case "overflow":
                 while (true) {

@@ -115,7 +115,7 @@ public final class Troubled extends Workload {
     protected String handle(String command, String[] args) throws Exception {
         switch (command) {
             case "spin":
-                start("spinner", Troubled::holdUpSafepoint);
+                keepBusy("spinner", Troubled::holdUpSafepoint);
                 return "";
             case "hoard":
                 start("hoarder", Troubled::fillHeap).join();

@@ -13,6 +13,15 @@ import java.util.Arrays;
  */
 public abstract class Workload {
     private static final FileOutputStream OUTPUT = new FileOutputStream(FileDescriptor.out);
+    private static volatile boolean busy;
+
+    /** Starts work that never ends. Later replies tell the test not to wait for the JVM to rest. */
+    static void keepBusy(String name, Runnable work) {
+        busy = true;
+        Thread thread = new Thread(work, name);
+        thread.setDaemon(true);
+        thread.start();
+    }
 
     /** Carries out a command and returns a one-line reply. Overriders pass on what they lack. */
     protected String handle(String command, String[] args) throws Exception {
@@ -35,17 +44,21 @@ public abstract class Workload {
     protected final void serve(String facts) throws IOException {
         BufferedReader input =
                 new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-        reply("ok", facts);
+        succeed(facts);
         for (String line = input.readLine(); line != null; line = input.readLine()) {
             String[] words = line.split(" ");
             try {
-                reply("ok", handle(words[0], Arrays.copyOfRange(words, 1, words.length)));
+                succeed(handle(words[0], Arrays.copyOfRange(words, 1, words.length)));
             } catch (Exception | Error failure) {
                 failure.printStackTrace();
                 reply("failed", failure.toString());
             }
         }
         Runtime.getRuntime().halt(0);
+    }
+
+    private static void succeed(String text) throws IOException {
+        reply(busy ? "busy" : "ok", text);
     }
 
     /** One write, so that the JVM's own logging cannot land inside the line. */
