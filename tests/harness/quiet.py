@@ -67,9 +67,9 @@ def quiet_environment(jdk: Jdk, collector: Optional[str]) -> dict[str, str]:
         return {}
 
     def build(directory: Path) -> None:
-        output = ["-shared", "-fPIC", "-o", str(directory / "no_director.so")]
-        command = [need_program("gcc"), "-D_GNU_SOURCE", *output, str(NO_DIRECTOR), "-ldl"]
-        subprocess.run(command, check=True)
+        gcc = [need_program("gcc"), "-D_GNU_SOURCE", "-shared", "-fPIC"]
+        library = directory / "no_director.so"
+        subprocess.run([*gcc, "-o", library, NO_DIRECTOR, "-ldl"], check=True)
 
     directory = cached_directory("preloads", NO_DIRECTOR.read_text(), build)
     return {"LD_PRELOAD": str(directory / "no_director.so")}
