@@ -122,14 +122,16 @@ def test_epsilon_is_full_of_garbage(jdk):
 # Since JDK 21 the last collection before the error moves humongous objects.
 @pytest.mark.jdks(8, 17)
 def test_fragmentation(jdk):
-    with core_of(jdk, "fragment") as core:
+    # In a smaller heap the free run at its end is too near a third of what is free.
+    heap = "-Xmx128m"
+    with core_of(jdk, "fragment", flags=[heap]) as core:
         answer = gcatlas_json("why", core)
         assert "humongous start" in gcatlas("why", core).stdout
     assert answer["verdict"] == "fragmentation"
     assert answer["owners"][0]["name"] == "Incident$Buffers.OPEN"
     assert answer["heap"]["longest_free_run"] < 20 < answer["heap"]["free_regions"]
     larger = f"-XX:G1HeapRegionSize={answer['heap']['better_region_size']}"
-    with Jvm(jdk, "Incident", "fragment", flags=[larger]) as jvm:
+    with Jvm(jdk, "Incident", "fragment", flags=[heap, larger]) as jvm:
         assert jvm.send("ping") == "pong"
 
 
