@@ -34,6 +34,8 @@ def marked(jdk):
     flags = [*HEAP, "-XX:+ExplicitGCInvokesConcurrent", "-Xmn16m"]
     # One worker lays the arrays out in the same order each time.
     flags += ["-XX:MaxTenuringThreshold=0", "-XX:ParallelGCThreads=1"]
+    # The marking takes the unused end of a promotion buffer for live, so keep it small.
+    flags += ["-XX:-ResizePLAB", "-XX:OldPLABSize=512"]
     flags += ["-XX:+G1PrintRegionLivenessInfo"] if jdk.feature == 8 else []
     with Jvm(jdk, "Fragments", flags=flags, gc_log="gc,gc+liveness=trace") as jvm:
         jvm.send("fill", 90)
