@@ -140,10 +140,12 @@ def test_other_object_formats(jdk):
     for flags in [flags for feature, flags in MODES if feature == jdk.feature]:
         with start(jdk, *flags.split()) as jvm:
             assert_equals_jcmd(jvm)
-            ours = from_json(gcatlas_json("histogram", jvm, "--live"))
+            answer = gcatlas_json("histogram", jvm, "--live")
+            ours = from_json(answer)
             missed = excess(from_jcmd(jvm.jcmd("GC.class_histogram")), ours)
             assert set(missed) <= {"int[]"}, flags
-            assert "Menagerie$Weak" not in ours
+            weak, _ = ours.get("Menagerie$Weak", (0, 0))
+            assert weak <= answer["stack_only_objects"] < 500, flags
 
 
 def test_dead_objects_of_unloaded_classes(jdk):

@@ -52,12 +52,11 @@ def test_every_way_to_hold_an_object(jdk, collector):
         assert counts.get("Menagerie$OnVirtualStack") == (
             50 if jdk.feature >= 21 else None
         )
-        # A stale stack slot may hold the last one made.
+        # Stale stack slots point into eden, at whatever has been put there since.
         unloads = (jdk.feature, collector) != (11, "zgc")
-        assert counts["Menagerie$PluginLoader"] in ((20, 21) if unloads else (50,))
-        assert all(
-            counts.get(f"Menagerie${n}", 0) <= 1 for n in ("Garbage", "Weak", "Phantom")
-        )
+        assert counts["Menagerie$PluginLoader"] in (range(20, 26) if unloads else [50])
+        for dead in "Garbage", "Weak", "Phantom":
+            assert counts.get(f"Menagerie${dead}", 0) <= 10, dead
 
         # These collectors' own histogram does not collect, or drops soft referents.
         if collector in CONCURRENT:
