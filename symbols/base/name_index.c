@@ -20,7 +20,20 @@ static uint32_t hash_name(const char *name)
         tail = load_u64(name + length - 8);
     for (size_t at = 0; length < 8 && at < length; at++)
         tail = tail << 8 | (uint8_t)name[at];
-    return (uint32_t)(((hash ^ tail) * multiplier) >> 32);
+    hash = (hash ^ tail) * multiplier;
+    return (uint32_t)(((hash ^ hash >> 32) * multiplier) >> 32);
+}
+
+/* The slot that holds this name, or else the one that would. NULL if there is neither. */
+static uint32_t *slot_for(const struct name_index *index, const char *name)
+{
+    uint32_t hash = hash_name(name);
+    for (uint32_t probe = 0; index->slots && probe < MAX_PROBES; probe++) {
+        uint32_t *slot = &index->slots[(hash + probe) & index->mask];
+        if (*slot == 0 || strcmp(index->name_of(index->context, *slot - 1), name) == 0)
+            return slot;
+    }
+    return NULL;
 }
 
 struct error *name_index_build(struct name_index *index, struct arena *arena, size_t count,
@@ -36,31 +49,18 @@ struct error *name_index_build(struct name_index *index, struct arena *arena, si
         return error_no_memory();
     for (size_t position = 0; position < count; position++) {
         const char *name = name_of(context, position);
-        if (!name)
-            continue;
-        uint32_t hash = hash_name(name);
-        for (uint32_t probe = 0; probe < MAX_PROBES; probe++) {
-            uint32_t *slot = &index->slots[(hash + probe) & index->mask];
-            if (*slot == 0) {
-                *slot = (uint32_t)position + 1;
-                break;
-            }
-        }
+        uint32_t *slot = name ? slot_for(index, name) : NULL;
+        if (slot && *slot == 0)
+            *slot = (uint32_t)position + 1;
     }
     return NULL;
 }
 
 bool name_index_find(const struct name_index *index, const char *name, size_t *position)
 {
-    uint32_t hash = hash_name(name);
-    for (uint32_t probe = 0; index->slots && probe < MAX_PROBES; probe++) {
-        uint32_t slot = index->slots[(hash + probe) & index->mask];
-        if (slot == 0)
-            return false;
-        if (strcmp(index->name_of(index->context, slot - 1), name) == 0) {
-            *position = slot - 1;
-            return true;
-        }
-    }
-    return false;
+    const uint32_t *slot = slot_for(index, name);
+    if (!slot || *slot == 0)
+        return false;
+    *position = *slot - 1;
+    return true;
 }
