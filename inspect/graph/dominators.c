@@ -165,9 +165,11 @@ struct error *dominators_build(struct dominators *tree, const struct crew *crew)
     TRY(bitmap_ranks_create(&tree->marking->live, &tree->ranks));
     TRY(depth_first_run(tree, crew->progress, &order));
     progress_begin(crew->progress, "finding dominators", 0);
-    TRY(shape_tree(tree, &order));
-    TRY(place_nodes(tree, &order.parent, crew->threads));
-    return progress_end(crew->progress);
+    AUTO(error) *error = shape_tree(tree, &order);
+    if (!error)
+        error = place_nodes(tree, &order.parent, crew->threads);
+    TRY(progress_end(crew->progress));
+    return TAKE(error);
 }
 
 void dominators_free(struct dominators *tree)

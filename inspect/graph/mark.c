@@ -180,9 +180,10 @@ struct error *mark(const struct objects *objects, const struct roots *roots,
 
     list_live_loaders(&trace);
     if (result->broken_references)
-        notes_missing(crew->notes,
-                      "%s from live objects led to no valid object; what lay behind is counted as dead",
-                      format_counted(result->broken_references, "reference", "references").text);
+        notes_missing(
+            crew->notes,
+            "at least %s from live objects led to no valid object; what lay behind is counted as dead",
+            format_counted(result->broken_references, "reference", "references").text);
     *marking = TAKE(result);
     return NULL;
 }

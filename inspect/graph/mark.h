@@ -48,10 +48,11 @@ struct marking {
     struct tally stack_only; /* the part of the total that only conservative roots hold */
     /* By position, in footprints. A humongous object counts wholly in its first region. */
     struct tally *by_region;
-    struct tally *by_class;     /* by class index */
-    bool *loader_is_live;       /* by loader index */
-    bool *root_adds_nothing;    /* by root index: a conservative root whose object the exact ones lead to */
-    uint64_t broken_references; /* from live objects to where no object is; they are noted as missing */
+    struct tally *by_class;  /* by class index */
+    bool *loader_is_live;    /* by loader index */
+    bool *root_adds_nothing; /* by root index: a conservative root whose object the exact ones lead to */
+    /* From live objects to where no object is, noted as missing. Several to one place may count as one. */
+    uint64_t broken_references;
 };
 
 /* `objects` must have been through objects_index. */

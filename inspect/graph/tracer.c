@@ -9,13 +9,14 @@ enum {
     PREFETCH_DISTANCE = 16,
     OBJECTS_WORTH_WAKING = 256,
     PROGRESS_BYTES = 4 << 20,
+    ELEMENTS_BETWEEN_CHECKS = 1 << 16,
 };
 
 struct tracer {
     const struct trace *trace;
     struct class_cache *cache;
     struct tally *by_span;
-    uint64_t broken_references, unreported_bytes;
+    uint64_t broken_references, unreported_bytes, unchecked_elements;
 
     size_t outgoing_count, claimed_count;
     uint64_t outgoing[OUTGOING_ROOM];    /* addresses that the pool has yet to hear of */
@@ -188,10 +189,23 @@ static ALWAYS_INLINE void make_room(struct loop *loop)
     loop->outgoing_end = tracer->outgoing;
 }
 
+/* One array can take seconds, so a marking must be able to stop inside it. */
+static ALWAYS_INLINE bool may_go_on(struct tracer *tracer, uint64_t elements)
+{
+    tracer->unchecked_elements += elements;
+    if (__builtin_expect(tracer->unchecked_elements < ELEMENTS_BETWEEN_CHECKS, 1))
+        return true;
+    if (!progress_advance(tracer->trace->progress, 0)) {
+        tracer->trace->pool->stopped = true;
+        return false;
+    }
+    tracer->unchecked_elements = 0;
+    return true;
+}
+
 static ALWAYS_INLINE void follow_elements(struct loop *loop, const uint8_t *slot, uint64_t count)
 {
-    while (count) {
-        uint64_t step = min_u64(count, MOST_SLOTS);
+    for (uint64_t step; (step = min_u64(count, MOST_SLOTS)) && may_go_on(loop->tracer, step);) {
         for (count -= step; step; step--, slot += loop->narrow ? 4 : 8)
             follow_slot(loop, slot);
         make_room(loop);
