@@ -20,8 +20,11 @@ static int fail(int errnum)
     return -1;
 }
 
-/* An O_PATH descriptor names the file without opening it; /proc then opens that very file. */
-static int reopen_if_regular(int handle)
+/*
+ * An O_PATH descriptor names the file without opening it; /proc then opens that very file. Without /proc, it
+ * is opened by its `name` in `directory` once more.
+ */
+static int reopen_if_regular(int handle, int directory, const char *name, int flags)
 {
     struct stat status;
     if (handle < 0 || fstat(handle, &status) != 0)
@@ -30,15 +33,15 @@ static int reopen_if_regular(int handle)
         return fail(EINVAL);
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", handle);
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool no_proc = fd < 0 && errno == ENOENT;
+    return no_proc ? openat(directory, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags) : fd;
 }
 
 int open_regular_file(const char *path)
 {
     AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
-    int fd = reopen_if_regular(handle);
-    bool no_proc = fd < 0 && handle >= 0 && errno == ENOENT;
-    return no_proc ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : fd;
+    return reopen_if_regular(handle, AT_FDCWD, path, 0);
 }
 
 /* Done by hand because openat2 is missing before Linux 5.6 and refused by older container runtimes. */
@@ -47,6 +50,7 @@ struct walk {
     size_t depth;
     unsigned links;
     char rest[PATH_MAX];
+    char last[NAME_MAX + 1]; /* the component that was opened last */
 };
 
 static void climb_to(struct walk *walk, size_t depth)
@@ -79,6 +83,7 @@ static int enter(struct walk *walk, const char *name)
     if (handle < 0)
         return -1;
     walk->handles[walk->depth++] = handle;
+    snprintf(walk->last, sizeof walk->last, "%s", name);
     char destination[PATH_MAX];
     ssize_t length = readlinkat(handle, "", destination, sizeof destination - 1);
     if (length < 0)
@@ -101,7 +106,10 @@ static int walk_to_end(struct walk *walk)
         if (enter(walk, name) != 0)
             return -1;
     }
-    return reopen_if_regular(walk->handles[walk->depth - 1]);
+    if (walk->depth == 1)
+        return fail(EINVAL);
+    return reopen_if_regular(walk->handles[walk->depth - 1], walk->handles[walk->depth - 2], walk->last,
+                             O_NOFOLLOW);
 }
 
 int open_inside_root(const char *root, const char *path)

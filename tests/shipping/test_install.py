@@ -102,16 +102,37 @@ def test_static_binary_reads_a_jvm(static_binary, jvm):
     check_report(static_binary, jvm, jvm.jdk)
 
 
-@pytest.mark.jdks(17)
-def test_static_binary_reads_a_core_in_an_empty_root(static_binary, jdk):
-    unshare = [need_program("unshare"), "--map-root-user"]
-    if subprocess.run([*unshare, "true"]).returncode != 0:
+@pytest.fixture
+def unshare():
+    command = [need_program("unshare"), "--map-root-user"]
+    if subprocess.run([*command, "true"]).returncode != 0:
         raise Unavailable("user namespaces are not allowed here")
+    return command
+
+
+def root_with_core(jvm, static_binary):
+    root = jvm.dir / "root"
+    root.mkdir()
+    jvm.abort().rename(root / "core")
+    shutil.copy(static_binary, root / "gcatlas")
+    return root
+
+
+@pytest.mark.jdks(8)
+def test_a_sysroot_needs_no_proc(static_binary, jdk, unshare):
     with Jvm(jdk) as jvm:
-        root = jvm.dir / "root"
-        root.mkdir()
-        jvm.abort().rename(root / "core")
-        shutil.copy(static_binary, root / "gcatlas")
+        root = root_with_core(jvm, static_binary)
+        library = root / "files" / jdk.libjvm.resolve().relative_to("/")
+        library.parent.mkdir(parents=True)
+        shutil.copy(jdk.libjvm, library)
+        how = dict(binary="/gcatlas", wrapper=[*unshare, f"--root={root}"])
+        assert gcatlas_json("report", "/core", "--sysroot", "/files", **how)["complete"]
+
+
+@pytest.mark.jdks(17)
+def test_static_binary_reads_a_core_in_an_empty_root(static_binary, jdk, unshare):
+    with Jvm(jdk) as jvm:
+        root = root_with_core(jvm, static_binary)
         enter = ["env", "-i", *unshare, f"--root={root}"]
         check_report("/gcatlas", "/core", jdk, wrapper=enter)
 
