@@ -176,10 +176,12 @@ double metaspace_rehearse(struct metaspace_reader *reader, struct snapshot *scra
 {
     /* Measured, and rounded up: a loader's structures lie on three or four pages. */
     const double ms_per_loader = 0.01;
-    if (succeeded(metaspace_copy(reader, scratch)))
-        census_release(&reader->census);
+    /* The pages of more are too many to be fetched ahead, so a rehearsal would only double the work. */
+    const size_t most_rehearsed_loaders = 2000;
     AUTO_VECTOR struct address_list addresses = {0};
     error_destroy(loaders_list(reader->jvm->target, &reader->loaders.classes, &addresses));
+    if (addresses.count <= most_rehearsed_loaders && succeeded(metaspace_copy(reader, scratch)))
+        census_release(&reader->census);
     return ms_per_loader * (double)addresses.count;
 }
 
