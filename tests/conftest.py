@@ -67,6 +67,13 @@ def any_jdk() -> Jdk:
     return default_jdk()
 
 
+@pytest.fixture
+def work(tmp_path):
+    """For large files: it is deleted after the test, not after the run."""
+    yield tmp_path
+    shutil.rmtree(tmp_path)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def remove_temporary_files(request, tmp_path_factory):
     """pytest would keep three runs' worth of cores; keep only a failed run's."""

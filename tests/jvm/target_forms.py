@@ -10,7 +10,15 @@ import tempfile
 from pathlib import Path
 from typing import Any, Sequence
 
-from harness import Jdk, Unavailable, find_jdks, gcatlas, gcatlas_json, need_program
+from harness import (
+    Jdk,
+    Jvm,
+    Unavailable,
+    find_jdks,
+    gcatlas,
+    gcatlas_json,
+    need_program,
+)
 
 # Keep the clean pages of files out of a core, as on JDK 8.
 FILE_BITS_OFF = [
@@ -23,6 +31,10 @@ AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 # Commands whose answers depend on nothing but the JVM's heap and metaspace.
 STEADY = ("report", "regions", "cards", "metaspace", "histogram", "owners")
+
+
+def counted(jdk, flags=(), **options):
+    return Jvm(jdk, "Counted", flags=[*SMALL_HEAP, *flags], **options)
 
 
 @functools.cache

@@ -1,35 +1,24 @@
 """The browser on the forms of target that the other commands are tested on."""
 
 import os
-import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import core_files
 import pytest
-from harness import Jvm, gcatlas, gcatlas_json, wait_until
+from harness import gcatlas, gcatlas_json, wait_until
 from harness.jdks import default_jdk
 from harness.terminal import Terminal
 from target_forms import (
     FILE_BITS_OFF,
-    SMALL_HEAP,
+    counted,
     only_child,
     other_build,
     private_jdk,
     unshare,
     with_launcher,
 )
-
-
-def counted(jdk, flags=(), **options):
-    return Jvm(jdk, "Counted", flags=[*SMALL_HEAP, *flags], **options)
-
-
-@pytest.fixture
-def work(tmp_path):
-    yield tmp_path
-    shutil.rmtree(tmp_path)
 
 
 @pytest.fixture(scope="module")

@@ -9,16 +9,16 @@ from pathlib import Path
 
 import core_files
 import pytest
-from harness import Jvm, Unavailable, find_jdks, gcatlas, gcatlas_json, need_program
+from harness import Unavailable, find_jdks, gcatlas, gcatlas_json, need_program
 from harness.jdks import default_jdk
 from target_forms import (
     FILE_BITS_OFF,
-    SMALL_HEAP,
     answers,
     assert_reads,
     assert_refused,
     beside_debuginfod,
     compile_c,
+    counted,
     has_symbols,
     items_counted,
     other_build,
@@ -26,16 +26,6 @@ from target_forms import (
     unshare,
     with_launcher,
 )
-
-
-def counted(jdk, flags=(), **options):
-    return Jvm(jdk, "Counted", flags=[*SMALL_HEAP, *flags], **options)
-
-
-@pytest.fixture
-def work(tmp_path):
-    yield tmp_path
-    shutil.rmtree(tmp_path)
 
 
 @pytest.fixture(scope="module")
