@@ -168,11 +168,16 @@ uint64_t object_age(const struct objects *objects, const struct object *object);
 /* The class that a java.lang.Class object stands for; NULL for a primitive type or an unloaded class. */
 const struct java_class *mirrored_class(const struct objects *objects, const struct object *mirror);
 
+static inline bool mark_is_forwarded(uint64_t mark)
+{
+    return (mark & 3) == 3;
+}
+
 /* Where the collector has copied the object with this header to, or 0. */
 static inline uint64_t forwarding_address(const struct objects *objects, const uint8_t *header)
 {
     uint64_t mark = load_u64(header);
-    return objects->space.headers_may_forward && (mark & 3) == 3 ? mark & ~(uint64_t)7 : 0;
+    return objects->space.headers_may_forward && mark_is_forwarded(mark) ? mark & ~(uint64_t)7 : 0;
 }
 
 uint64_t objects_resolve_slowly(const struct objects *objects, uint64_t reference);

@@ -15,12 +15,22 @@ enum {
     CHUNK_WORDS_BELOW_SP = 2, /* the top frame's saved frame pointer and return address */
 };
 
+/* A reused region is not cleared. What was moved out of it still lies there, and refers to more of its kind.
+ */
+static bool is_left_behind(const struct objects *objects, uint64_t address)
+{
+    const uint8_t *header = image_bytes(&objects->image, address, sizeof(uint64_t));
+    return objects->space.not_walkable && header && mark_is_forwarded(load_u64(header));
+}
+
 static unsigned add_guess(const struct objects *objects, uint64_t address, uint64_t *guesses, unsigned count)
 {
     if (!image_span_at(&objects->image, address))
         return count;
     if (objects->space.headers_may_forward && !objects->space.resolve)
         address = objects_resolve(objects, address);
+    if (is_left_behind(objects, address))
+        return count;
     for (unsigned i = 0; i < count; i++)
         if (guesses[i] == address)
             return count;

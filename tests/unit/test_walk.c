@@ -203,6 +203,23 @@ static void a_forwarded_object_counts_only_where_its_copy_is(void **state)
     }
 }
 
+static void a_stack_word_leads_to_nothing_that_was_left_behind(void **state)
+{
+    (void)state;
+    AUTO(generated_heap) *generated = generated_heap_create((struct heap_recipe){.one_list = true});
+    const struct generated_object *all = generated->all.items;
+    struct objects *objects = generated->objects;
+    objects->space.not_walkable = "it is traced";
+    objects->format.reference_bytes = 8; /* so that a word has one meaning */
+    uint64_t guesses[MAX_GUESSES], forwarding = all[200].address | 3;
+    assert_int_equal(stack_word_guesses(objects, all[100].address, guesses), 1);
+    memcpy(writable(generated, all[100].address), &forwarding, sizeof forwarding);
+    assert_int_equal(stack_word_guesses(objects, all[100].address, guesses), 0);
+    objects->space.headers_may_forward = objects->indirect = true;
+    assert_int_equal(stack_word_guesses(objects, all[100].address, guesses), 1);
+    assert_int_equal(guesses[0], all[200].address);
+}
+
 static void overlapping_spans_are_refused(void **state)
 {
     (void)state;
@@ -225,6 +242,7 @@ int main(void)
         cmocka_unit_test(below_the_parsable_part_only_marked_objects_count),
         cmocka_unit_test(the_jvms_marks_give_the_counts_of_every_header_form),
         cmocka_unit_test(a_forwarded_object_counts_only_where_its_copy_is),
+        cmocka_unit_test(a_stack_word_leads_to_nothing_that_was_left_behind),
         cmocka_unit_test(overlapping_spans_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
